@@ -1,0 +1,5 @@
+# ConvNeXt Large, trained on ImageNet.
+name: convnext_large.fb_in1k
+lr_factor: 0.05
+cuts: {top: stages.2}
+depths: [stages.0, stages.1, stages.2, features]

@@ -1,0 +1,5 @@
+# ResNet-50, trained on ImageNet.
+name: resnet50.a1_in1k
+lr_factor: 1
+cuts: {top: layer3}
+depths: [layer1, layer2, layer3, features]

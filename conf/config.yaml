@@ -1,0 +1,16 @@
+# A strategy comes after the optimizer so that it can set the optimizer's rate.
+defaults:
+  - _self_
+  - dataset: demo
+  - backbone: dinov2_small
+  - optimizer: adam
+  - strategy: probe
+  - cv: kfold
+
+epochs: 10
+batch_size: 32
+seed: 0
+precision: auto
+accelerator: auto
+cache: true
+out: tlrun-results

@@ -1,0 +1,3 @@
+# An .npz file with the arrays `images` and `labels`.
+kind: arrays
+path: ???

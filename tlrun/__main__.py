@@ -1,0 +1,3 @@
+from tlrun.cli import script
+
+script()

@@ -1,0 +1,26 @@
+"""`tlrun ui [OUT]`"""
+
+import argparse
+import os
+import sys
+from collections.abc import Sequence
+from pathlib import Path
+from typing import NoReturn
+
+from tlrun.errors import InputError
+from tlrun.tracking.tracker import QUIET_MLFLOW, database, sqlite_uri
+
+
+def main(arguments: Sequence[str]) -> NoReturn:
+    parser = argparse.ArgumentParser("tlrun ui", description="Serve MLflow's pages to this machine alone.")
+    parser.add_argument("out", nargs="?", default="tlrun-results", help="the output folder")
+    parser.add_argument("--port", type=int, default=5000)
+    options = parser.parse_args(arguments)
+    store = database(Path(options.out.removeprefix("out=")).expanduser())
+    if not store.exists():
+        raise InputError(f"{store} does not exist. Name the folder of an earlier run: tlrun ui OUT.")
+    print(f"MLflow is starting at http://127.0.0.1:{options.port}. Ctrl-C stops it.", flush=True)
+    server = ["server", "--backend-store-uri", sqlite_uri(store), "--no-serve-artifacts", "--workers", "1"]
+    address = ["--host", "127.0.0.1", "--port", str(options.port)]
+    environment = {**os.environ, **QUIET_MLFLOW, "MLFLOW_SERVER_ENABLE_JOB_EXECUTION": "false"}
+    os.execve(sys.executable, [sys.executable, "-P", "-m", "mlflow", *server, *address], environment)

@@ -1,0 +1,85 @@
+"""Turns overrides into a job: its configuration, its recipes, and the settings that it ignores."""
+
+lazy from msgspec import structs
+
+from tlrun.config import catalogue, overrides
+from tlrun.config.compose import compose
+from tlrun.config.overrides import Overrides, as_typed, tuned_key
+from tlrun.config.schema import RANDOM_WEIGHTS, AnyStage, Config, Estimator, Job, Recipe, Ridge, Train
+from tlrun.errors import InputError
+
+_EXAMPLE_STRATEGY = {Train: "finetune", Ridge: "probe", Estimator: "svm"}
+_TUNABLE = ("backbone", "strategy", *catalogue.INHERITED_BY_TRAINING)
+# These change where or how fast a result is made, or are described by the data itself.
+_NOT_DISTINGUISHING = ("out", "cache", "accelerator", "cv.fold", "dataset.path")
+
+
+def job(typed: Overrides) -> Job:
+    fixed = {key: value for key, value in typed.items() if not tuned_key(key)}
+    config, choices = compose(fixed)
+    tuned = {tuned: values for key, values in typed.items() if (tuned := tuned_key(key))}
+    candidates = [
+        candidate
+        for line in config.tune.candidates or [""]
+        for candidate in overrides.grid(overrides.parse(line.split(), sweep=True) | tuned)
+    ]
+    recipes = tuple(_recipe(fixed, candidate, choices) for candidate in candidates)
+
+    ignored = {key: why for key in typed if (why := _why_ignored(key, recipes, choices["strategy"]))}
+    settings = choices | _training_settings(config) | {key: as_typed(value) for key, value in typed.items()}
+    settings["backbone"] = settings.pop("backbone.name", settings["backbone"])
+    return Job(
+        config=config,
+        recipes=recipes,
+        settings={
+            key: value
+            for key, value in settings.items()
+            if key not in _NOT_DISTINGUISHING and not _why_ignored(key, recipes, choices["strategy"])
+        },
+        notes=tuple(ignored.values()),
+    )
+
+
+def _recipe(fixed: Overrides, candidate: Overrides, choices: dict[str, str]) -> Recipe:
+    for key in candidate:
+        if key.partition(".")[0] not in _TUNABLE:
+            raise InputError(f"{key} is not a setting of the model, so it cannot be tuned.")
+    if candidate.get("backbone", choices["backbone"]) != choices["backbone"]:
+        # What was typed for one backbone, such as a file of weights, does not fit another.
+        fixed = {
+            key: value for key, value in fixed.items() if not key.startswith("backbone.") or value == RANDOM_WEIGHTS
+        }
+    config, _ = compose(fixed | candidate)
+    stages, backbone = config.strategy.stages, config.backbone
+    if not stages:
+        raise InputError("A strategy needs at least one stage.")
+    if starts_afresh(stages):
+        backbone = structs.replace(backbone, weights=RANDOM_WEIGHTS)
+    name = " ".join(f"{key}={as_typed(value)}" for key, value in candidate.items())
+    return Recipe(name=name, backbone=backbone, stages=stages)
+
+
+def _training_settings(config: Config) -> dict[str, str]:
+    values = {"optimizer.lr": config.optimizer.lr, "epochs": config.epochs, "batch_size": config.batch_size}
+    return {key: as_typed(value) for key, value in (values | {"seed": config.seed}).items()}
+
+
+def _why_ignored(key: str, recipes: tuple[Recipe, ...], strategy: str) -> str | None:
+    stages = [stage for recipe in recipes for stage in recipe.stages]
+    root, _, rest = (tuned_key(key) or key).partition(".")
+    field = rest.partition(".")[0] if root == "strategy" else root
+    users = [kind for kind in _EXAMPLE_STRATEGY if field in kind.__struct_fields__]
+    if users and not any(isinstance(stage, tuple(users)) for stage in stages):
+        return f"strategy={strategy} ignores {key}; strategy={_EXAMPLE_STRATEGY[users[0]]} uses it."
+    optimizers = {stage.optimizer.name for stage in stages if isinstance(stage, Train)}
+    if key == "optimizer.momentum" and optimizers == {"adam"}:
+        return f"optimizer=adam ignores {key}; optimizer=sgd uses it."
+    if key == "backbone.weights" and all(starts_afresh(recipe.stages) for recipe in recipes):
+        return f"strategy={strategy} ignores {key}; strategy=finetune uses it."
+    if key in ("tune.keep", "tune.folds") and len(recipes) == 1:
+        return f"strategy={strategy} ignores {key}; strategy=auto uses it."
+    return None
+
+
+def starts_afresh(stages: tuple[AnyStage, ...]) -> bool:
+    return isinstance(stages[0], Train) and stages[0].reinitialise == "input"

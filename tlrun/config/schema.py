@@ -1,0 +1,184 @@
+"""Every setting, with its type and its range. docs/settings.md says what each one does."""
+
+from typing import Annotated, Any, Literal
+
+from msgspec import Meta, Struct
+
+type Count = Annotated[int, Meta(ge=1)]
+type Index = Annotated[int, Meta(ge=0)]
+type Positive = Annotated[float, Meta(gt=0)]
+type NonNegative = Annotated[float, Meta(ge=0)]
+type Share = Annotated[float, Meta(gt=0, lt=1)]
+type Probability = Annotated[float, Meta(ge=0, lt=1)]
+type Flip = Literal["horizontal", "vertical", "both"]
+type Pooling = Literal["token", "mean", "max", "std"]
+
+RANDOM_WEIGHTS = "random"
+
+
+class Settings(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
+    pass
+
+
+class Dataset(Settings, tag_field="kind", frozen=True, kw_only=True):
+    """`kind` names the module of `tlrun.data` that reads it."""
+
+    positive: str | None = None
+
+
+class Demo(Dataset, tag="demo", frozen=True, kw_only=True):
+    count: Annotated[int, Meta(ge=4, le=100_000)]
+
+
+class Folder(Dataset, tag="folder", frozen=True, kw_only=True):
+    path: str
+    group_pattern: str | None = None
+    source: str | None = None
+
+
+class Table(Dataset, tag="table", frozen=True, kw_only=True):
+    path: str
+    file: str
+    label: str
+    group: str | None = None
+    fold: str | None = None
+
+
+class Arrays(Dataset, tag="arrays", frozen=True, kw_only=True):
+    path: str
+
+
+class CV(Settings, tag_field="kind", frozen=True, kw_only=True):
+    repeats: Count = 1
+    fold: Index | None = None
+
+
+class KFold(CV, tag="kfold", frozen=True, kw_only=True):
+    folds: Annotated[int, Meta(ge=2)]
+
+
+class Holdout(CV, tag="holdout", frozen=True, kw_only=True):
+    test_share: Share
+
+
+class Backbone(Settings, frozen=True, kw_only=True):
+    name: str
+    library: Literal["timm", "torchvision"] = "timm"
+    options: dict[str, Any] = {}
+    weights: str | None = None
+    size: Annotated[int, Meta(ge=16, le=2048)] | None = None
+    cuts: dict[str, str] = {}
+    depths: tuple[str, ...] = ()
+    lr_factor: Positive = 1.0
+
+
+class Optimizer(Settings, frozen=True, kw_only=True):
+    name: Literal["adam", "rmsprop", "sgd"]
+    lr: Positive
+    momentum: Probability = 0.0
+    weight_decay: NonNegative = 0.0
+
+
+class Curves(Settings, frozen=True, kw_only=True):
+    every: Count | None = None
+    held_out: bool = False
+
+
+class Stage(Settings, tag_field="kind", frozen=True, kw_only=True):
+    """`kind` names the module of `tlrun.stages` that fits it."""
+
+
+class Train(Stage, tag="train", frozen=True, kw_only=True):
+    frozen: str
+    output: str
+    reinitialise: str | None = None
+    flips: tuple[Flip, ...] = ()
+    head: Literal["flatten", "attention"] = "flatten"
+    hidden: Count | None = None
+    dropout: Probability = 0.0
+    loss: Literal["cross_entropy", "mse"] = "cross_entropy"
+    label_smoothing: Probability = 0.0
+    class_weights: Literal["balanced"] | None = None
+    lr_factors: dict[str, NonNegative] = {}
+    schedule: Literal["constant", "cosine"] = "constant"
+    clip_norm: Positive | None = None
+    patience: Count | None = None
+    validation_share: Share = 0.2
+    # Taken from the top level unless the stage has its own.
+    epochs: Count
+    batch_size: Count
+    optimizer: Optimizer
+    curves: Curves
+
+
+class Ridge(Stage, tag="ridge", frozen=True, kw_only=True):
+    flips: tuple[Flip, ...] = ()
+    poolings: Annotated[tuple[Pooling, ...], Meta(min_length=1)]
+    depths: Annotated[tuple[Index, ...], Meta(min_length=1)] | None = None
+    penalties: Annotated[tuple[Positive, ...], Meta(min_length=1)] = (
+        0.003,
+        0.01,
+        0.03,
+        0.1,
+        0.3,
+        1.0,
+        3.0,
+        10.0,
+        30.0,
+    )  # fmt: skip
+
+
+class Estimator(Stage, tag="estimator", frozen=True, kw_only=True):
+    layer: str
+    estimator: Annotated[str, Meta(pattern=r"^sklearn\.")]
+    parameters: dict[str, Any] = {}
+
+
+type AnyStage = Train | Ridge | Estimator
+
+
+class Strategy(Settings, frozen=True, kw_only=True):
+    stages: tuple[AnyStage, ...]
+
+
+class Tune(Settings, frozen=True, kw_only=True):
+    candidates: tuple[str, ...] = ()
+    keep: Literal["best", "blend"] = "best"
+    folds: Annotated[int, Meta(ge=2)] = 3
+
+
+class Config(Settings, frozen=True, kw_only=True):
+    dataset: Demo | Folder | Table | Arrays
+    backbone: Backbone
+    strategy: Strategy
+    optimizer: Optimizer
+    cv: KFold | Holdout
+    tune: Tune = Tune()
+    curves: Curves = Curves()
+    epochs: Count
+    batch_size: Count
+    seed: Annotated[int, Meta(ge=0, lt=2**32)]
+    precision: Literal["auto", "bf16", "32"]
+    accelerator: Literal["auto", "cpu", "gpu"]
+    cache: bool
+    out: str
+
+
+class Recipe(Settings, frozen=True, kw_only=True):
+    """One way to make a model. A run has one, or several for the tuner to choose among."""
+
+    name: str
+    backbone: Backbone
+    stages: tuple[AnyStage, ...]
+
+
+class Job(Settings, frozen=True, kw_only=True):
+    config: Config
+    recipes: tuple[Recipe, ...]
+    settings: dict[str, str]
+    """What tells this job from others, as a user would type it; ignored settings are left out."""
+    notes: tuple[str, ...]
+
+
+def kind_of(settings: Struct | type[Struct]) -> str:
+    return str(settings.__struct_config__.tag)

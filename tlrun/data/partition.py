@@ -1,0 +1,61 @@
+"""Stratified partitions that keep units whole, for outer and inner splits alike."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+_ATTEMPTS = 12
+
+
+def partition(targets: np.ndarray, units: np.ndarray, shares: Sequence[float], rng: np.random.Generator) -> np.ndarray:
+    """The part of each sample. Each part holds about its share of every class."""
+    _, unit_of = np.unique(units, return_inverse=True)
+    _, class_of = np.unique(targets, return_inverse=True)
+    counts = np.zeros((unit_of.max() + 1, class_of.max() + 1))
+    np.add.at(counts, (unit_of, class_of), 1)
+    # Single samples always deal out evenly, and so do very many units.
+    attempts = _ATTEMPTS if len(counts) < min(len(targets), 1000) else 1
+    deals = [_deal(counts, np.asarray(shares), rng) for _ in range(attempts)]
+    return min(deals, key=lambda deal: _faults(counts, deal, np.asarray(shares)))[unit_of]
+
+
+def inner_folds(targets: np.ndarray, units: np.ndarray, count: int, seed: int) -> list[np.ndarray]:
+    """Masks of held-out samples. A fold that would leave a class untrained is left out."""
+    parts = partition(targets, units, [1 / count] * count, np.random.default_rng(seed))
+    masks = [parts == part for part in np.unique(parts)]
+    return [mask for mask in masks if set(targets[~mask]) == set(targets)]
+
+
+def inner_holdout(targets: np.ndarray, units: np.ndarray, share: float, seed: int) -> np.ndarray:
+    """A mask of held-out samples. The only units of a class stay in training."""
+    mask = partition(targets, units, [share, 1 - share], np.random.default_rng(seed)) == 0
+    mask &= ~np.isin(units, units[~np.isin(targets, targets[~mask])])
+    if not mask.any():
+        raise ValueError("The training fold is too small to hold any out. Set strategy.patience=null.")
+    return mask
+
+
+def _deal(counts: np.ndarray, shares: np.ndarray, rng: np.random.Generator) -> np.ndarray:
+    """Gives each unit, the larger ones first, to the part that lacks its classes most."""
+    portions = counts / counts.sum(axis=0)
+    # Noise in the order lets repeats differ even when no two units are of one size.
+    order = np.argsort(-portions.sum(axis=1) * rng.lognormal(0, 1, len(counts)))
+    held = np.zeros((len(shares), counts.shape[1]))
+    sizes = np.zeros(len(shares))
+    parts = np.empty(len(counts), dtype=int)
+    for unit in order:
+        fullness = (held + portions[unit] / 2) @ portions[unit] / shares
+        parts[unit] = part = np.lexsort((sizes / shares, fullness.round(12)))[0]
+        held[part] += portions[unit]
+        sizes[part] += counts[unit].sum()
+    return parts
+
+
+def _faults(counts: np.ndarray, parts: np.ndarray, shares: np.ndarray) -> tuple[float, ...]:
+    held = np.zeros((len(shares), counts.shape[1]))
+    np.add.at(held, parts, counts)
+    monopolies = (held == counts.sum(axis=0)).sum()
+    empty_parts = (held.sum(axis=1) == 0).sum()
+    unevenness = np.abs(held / counts.sum(axis=0) - shares[:, None]).mean()
+    # Coarse, so that the best attempt is not the same partition for every seed.
+    return tuple(map(float, (monopolies, empty_parts, (held == 0).sum(), unevenness // 0.02)))

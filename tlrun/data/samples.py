@@ -1,0 +1,62 @@
+"""A data set, whatever it was read from."""
+
+import functools
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Protocol
+
+import numpy as np
+import pandas as pd
+from PIL import Image
+
+from tlrun.hashing import digest
+
+
+class Picture(Protocol):
+    @property
+    def digest(self) -> str:
+        """Equal digests promise equal pixels."""
+
+    def load(self) -> Image.Image:
+        """The whole picture, as 8-bit RGB."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class Samples:
+    """The sequences all have one entry for each sample, in the same order."""
+
+    name: str
+    ids: Sequence[str]
+    pictures: Sequence[Picture]
+    labels: Sequence[str]
+    groups: Sequence[str] | None = None
+    given_folds: Sequence[str] | None = None
+    columns: pd.DataFrame | None = None
+    """The user's other columns, as text."""
+    positive: str | None = None
+    simulated: bool = False
+    notes: tuple[str, ...] = ()
+    """What the user should know about how the data was read."""
+
+    def __len__(self) -> int:
+        return len(self.ids)
+
+    @functools.cached_property
+    def classes(self) -> list[str]:
+        return sorted(set(self.labels))
+
+    @functools.cached_property
+    def targets(self) -> np.ndarray:
+        return pd.Index(self.classes).get_indexer(list(self.labels))
+
+    @functools.cached_property
+    def units(self) -> np.ndarray:
+        """A number for each sample. Samples that share one never part, in any split."""
+        return np.arange(len(self)) if self.groups is None else pd.factorize(pd.Series(self.groups))[0]
+
+    @functools.cached_property
+    def key(self) -> str:
+        """A digest of the content, wherever the files lie."""
+        columns = None if self.columns is None else self.columns.to_dict("list")
+        pixels = [picture.digest for picture in self.pictures]
+        return digest(self.ids, pixels, self.labels, self.groups, columns)

@@ -1,0 +1,125 @@
+"""What is frozen runs once: from memory, from the cache, or else computed and then kept."""
+
+import itertools
+import time
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
+from weakref import WeakKeyDictionary
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from tlrun import terminal
+from tlrun.cache import Cache, Shard
+from tlrun.config.schema import Flip
+from tlrun.data.samples import Picture
+from tlrun.models.compute import Compute
+from tlrun.models.network import Network
+from tlrun.models.prefix import Prefix
+from tlrun.stopwatch import Stopwatch
+
+MEMORY_BUDGET = 1 << 30
+_SHARD_BYTES = 64 << 20
+_SHARD_ROWS = 512
+
+
+@dataclass(frozen=True)
+class Rows:
+    """A prefix's output for a list of pictures."""
+
+    take: Callable[[np.ndarray], Tensor]
+    held: bool
+    """False if there was no room to keep it, so that every call runs the prefix."""
+
+    def __call__(self, positions: np.ndarray) -> Tensor:
+        return self.take(positions)
+
+
+@dataclass
+class _Shelf:
+    """One prefix's output for each picture met so far."""
+
+    key: str
+    rows: dict[str, Tensor] = field(default_factory=dict)
+    costs: dict[str, float] = field(default_factory=dict)
+    row_bytes: int = 0
+    bytes_in_memory: int = 0
+
+    def add(self, shard: Shard) -> None:
+        self.rows.update(zip(shard.ids, shard.values, strict=True))
+        self.costs.update(dict.fromkeys(shard.ids, shard.seconds / len(shard.ids)))
+        self.row_bytes = shard.values[0].nbytes
+
+
+class FeatureStore:
+    def __init__(self, compute: Compute, cache: Cache | None) -> None:
+        self.compute, self.cache = compute, cache
+        self.stopwatch = Stopwatch()
+        self._prefixes: WeakKeyDictionary[Network, dict[str, Prefix]] = WeakKeyDictionary()
+        self._shelves: WeakKeyDictionary[Prefix, dict[Flip | None, _Shelf]] = WeakKeyDictionary()
+        self._costs: dict[str, dict[str, float]] = {}
+        self._live_seconds = 0.0
+
+    def rows(self, network: Network, layer: str, pictures: Sequence[Picture], flip: Flip | None = None) -> Rows:
+        with self.stopwatch.timing("features"):
+            prefixes = self._prefixes.setdefault(network, {})
+            prefix = prefixes[layer] = prefixes.get(layer) or Prefix(network, layer, self.compute)
+            shelves = self._shelves.setdefault(prefix, {})
+            shelf = shelves[flip] = shelves.get(flip) or _Shelf(prefix.key(flip))
+            if not self._fill(shelf, prefix, pictures, flip, None if network.tuned else self.cache):
+                return Rows(lambda places: self._live(prefix, [pictures[at] for at in places], flip), held=False)
+        ids = [picture.digest for picture in pictures]
+        self._costs.setdefault(shelf.key, {}).update({name: shelf.costs[name] for name in ids})
+        held = [shelf.rows[name] for name in ids]
+        return Rows(lambda places: torch.stack([held[at] for at in places]), held=True)
+
+    def take_costs(self) -> dict[str, float]:
+        """What each prefix that was used since the last call costs from an empty cache, in seconds."""
+        costs = {key: sum(each.values()) for key, each in self._costs.items()}
+        if self._live_seconds:
+            costs[f"live at {time.time_ns()}"] = self._live_seconds
+        self._costs, self._live_seconds = {}, 0.0
+        return costs
+
+    def start_job(self) -> None:
+        """Lets go of what earlier jobs kept, where that would crowd this one out."""
+        if self.cache:
+            self.cache.release()
+        if self._bytes_in_memory() > MEMORY_BUDGET / 2:
+            self._shelves.clear()
+
+    def _fill(
+        self, shelf: _Shelf, prefix: Prefix, pictures: Sequence[Picture], flip: Flip | None, cache: Cache | None
+    ) -> bool:
+        """Puts every picture on the shelf, unless neither the cache nor memory has room."""
+        missing = {picture.digest: picture for picture in pictures if picture.digest not in shelf.rows}
+        for shard in cache.read(shelf.key, missing.keys()) if cache and missing else ():
+            shelf.add(shard)
+        todo = [picture for name, picture in missing.items() if name not in shelf.rows]
+        if not todo:
+            return True
+        row_bytes = shelf.row_bytes or prefix.run(todo[:1], flip, lambda steps: None).nbytes
+        size = row_bytes * len(todo)
+        if cache and not cache.make_room(size):
+            cache = None
+        if not cache and self._bytes_in_memory() + size > MEMORY_BUDGET:
+            return False
+        shelf.bytes_in_memory += 0 if cache else size
+        with terminal.progress("features", len(todo)) as advance:
+            for part in itertools.batched(todo, min(_SHARD_ROWS, 4 + _SHARD_BYTES // row_bytes), strict=False):
+                start = time.perf_counter()
+                values = prefix.run(part, flip, advance)
+                shard = Shard([picture.digest for picture in part], values, time.perf_counter() - start)
+                shelf.add(cache.write(shelf.key, shard) if cache else shard)
+        return True
+
+    def _live(self, prefix: Prefix, pictures: Sequence[Picture], flip: Flip | None) -> Tensor:
+        start = time.perf_counter()
+        with self.stopwatch.timing("features"):
+            values = prefix.run(pictures, flip, lambda steps: None)
+        self._live_seconds += time.perf_counter() - start
+        return values
+
+    def _bytes_in_memory(self) -> int:
+        return sum(shelf.bytes_in_memory for shelves in self._shelves.values() for shelf in shelves.values())

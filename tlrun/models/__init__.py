@@ -1,0 +1,1 @@
+"""Backbones, their cuts, and the heads that go on them."""

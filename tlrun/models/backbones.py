@@ -1,0 +1,89 @@
+"""Builds backbones from timm and torchvision."""
+
+import functools
+from typing import Any
+
+import numpy as np
+import timm
+import torch
+import torchvision
+from msgspec import json
+from torch import nn
+
+from tlrun.config.schema import RANDOM_WEIGHTS, Backbone
+from tlrun.errors import InputError, suggestion
+from tlrun.models import weights
+from tlrun.models.network import Network, Normalise
+from tlrun.models.pooling import Layout
+from tlrun.models.tracing import trace
+
+_DEPTHS = 4
+
+
+def load(backbone: Backbone, seed: int) -> Network:
+    """The backbone, shared among folds and jobs. Only random weights depend on the seed."""
+    seed = seed if backbone.weights == RANDOM_WEIGHTS else 0
+    return _load(json.encode(backbone), weights.identity(backbone), seed)
+
+
+@functools.lru_cache(maxsize=4)
+def _load(backbone: bytes, weights_identity: str, seed: int) -> Network:
+    return build(json.decode(backbone, type=Backbone), seed)
+
+
+def build(backbone: Backbone, seed: int) -> Network:
+    from_timm = backbone.library == "timm"
+    with torch.random.fork_rng(devices=[]):
+        torch.manual_seed(seed)
+        model = _from_timm(backbone) if from_timm else _from_torchvision(backbone)
+    try:
+        graph, places = trace(model.requires_grad_(False), has_timm_interface=from_timm)
+    except Exception as error:  # whatever the model's own code raises on a symbolic input
+        raise InputError(f"{backbone.name} cannot be traced by torch.fx, so it cannot be cut: {error}") from error
+
+    described = [info["module"] for info in getattr(model, "feature_info", []) if info["module"] in places]
+    depths = backbone.depths or _spread(described)
+    for cut, module in ({"top": depths[max(len(depths) - 2, 0)]} | backbone.cuts).items():
+        if module not in places:
+            raise InputError(f"{backbone.name} has no layer {module}. {suggestion(module, places)}")
+        places[cut] = places[module]
+    inputs = timm.data.resolve_data_config(pretrained_cfg=getattr(model, "pretrained_cfg", {"num_classes": 0}))
+    return Network(
+        graph=graph,
+        places=places,
+        depths=depths,
+        size=backbone.size or inputs["input_size"][-1],
+        normalise=Normalise(inputs["mean"], inputs["std"]),
+        layout=Layout(getattr(model, "num_prefix_tokens", 0), getattr(model, "output_fmt", "") == "NHWC"),
+    )
+
+
+def _spread(stages: list[str]) -> tuple[str, ...]:
+    """A few of a model's stages, evenly spaced, ending in its final features."""
+    picks = np.linspace(0, len(stages), _DEPTHS + 1)[1:-1].round().astype(int) - 1
+    inner = stages[-_DEPTHS:-1] if len(stages) < 2 * _DEPTHS else [stages[pick] for pick in picks]
+    return (*inner, "features")
+
+
+def _from_timm(backbone: Backbone) -> nn.Module:
+    described = weights.timm_description(backbone.name)
+    overlay: dict[str, Any] = {"input_size": (3, backbone.size, backbone.size)} if backbone.size else {}
+    if backbone.weights == RANDOM_WEIGHTS:
+        return timm.create_model(backbone.name, pretrained_cfg_overlay=overlay, **backbone.options)
+    state = weights.read(backbone)
+    # A file may come with another number of outputs than the tag's, or with no output layer.
+    outputs = len(state.get(f"{described.classifier}.weight", ()))
+    overlay |= {"state_dict": state, "num_classes": outputs, "custom_load": False}
+    with weights.fitting(backbone):
+        return timm.create_model(
+            backbone.name, pretrained=True, pretrained_cfg_overlay=overlay, num_classes=outputs, **backbone.options
+        )
+
+
+def _from_torchvision(backbone: Backbone) -> nn.Module:
+    model = torchvision.models.get_model(backbone.name.partition(".")[0], **backbone.options)
+    if backbone.weights != RANDOM_WEIGHTS:
+        state = {name: value for name, value in weights.read(backbone).items() if not name.startswith("aux")}
+        with weights.fitting(backbone):
+            model.load_state_dict(state)
+    return model

@@ -1,0 +1,81 @@
+"""The frozen part of a network, from a picture to the activations that training starts from."""
+
+import functools
+import itertools
+from collections.abc import Callable, Sequence
+from concurrent.futures import ThreadPoolExecutor
+
+import numpy as np
+import torch
+from PIL import Image
+from torch import Tensor, fx
+
+from tlrun.config.schema import Flip
+from tlrun.data.samples import Picture
+from tlrun.hashing import digest
+from tlrun.models.compute import Compute
+from tlrun.models.fast import for_inference
+from tlrun.models.network import Network, fingerprint
+
+POOLED = "pooled depths"
+"""Stands in the place of a layer's name for `Network.pooled`."""
+
+_VERSION = 1  # raise it when the same settings come to give other values
+_FLIPS = {
+    "horizontal": Image.Transpose.FLIP_LEFT_RIGHT,
+    "vertical": Image.Transpose.FLIP_TOP_BOTTOM,
+    "both": Image.Transpose.ROTATE_180,
+}
+
+
+class Prefix:
+    def __init__(self, network: Network, layer: str, compute: Compute) -> None:
+        self._size, self._normalise, self._compute = network.size, network.normalise, compute
+        self._graph = network.pooled() if layer == POOLED else network.between("input", layer)
+        self._pixels_only = layer == "input"
+        # On a processor, a core that works alone on two images keeps them in its own cache.
+        self._batch = 2 if compute.device.type == "cpu" else 32
+
+    def key(self, flip: Flip | None) -> str:
+        return digest(_VERSION, self._size, flip, None if self._pixels_only else self._computation)
+
+    def run(self, pictures: Sequence[Picture], flip: Flip | None, advance: Callable[[int], None]) -> Tensor:
+        """A row for each picture. A row depends on neither its neighbours nor the number of threads."""
+        if not self._pixels_only:
+            _ = self._fast  # built here, not by several threads at once
+        threads = torch.get_num_threads()
+        pool = ThreadPoolExecutor(threads, initializer=torch.set_num_threads, initargs=(1,))
+        try:
+            rows = []
+            batches = itertools.batched(pictures, self._batch, strict=False)
+            for batch in pool.map(lambda batch: self._run_batch(batch, flip), batches, buffersize=4 * threads):
+                rows.append(batch)
+                advance(len(batch))
+            return torch.cat(rows)
+        finally:
+            pool.shutdown(cancel_futures=True)
+            torch.set_num_threads(threads)
+
+    def _run_batch(self, pictures: Sequence[Picture], flip: Flip | None) -> Tensor:
+        arrays = [self._pixels(picture, flip) for picture in pictures]
+        if not self._pixels_only:
+            arrays += arrays[-1:] * (self._batch - len(arrays))  # one shape, so one set of kernels
+        pixels = torch.from_numpy(np.stack(arrays)).permute(0, 3, 1, 2)
+        if self._pixels_only:
+            return pixels.contiguous()
+        with torch.inference_mode():
+            inputs = self._normalise(pixels.to(self._compute.device)).to(self._compute.frozen_dtype)
+            return self._fast(inputs)[: len(pictures)].contiguous().cpu()
+
+    def _pixels(self, picture: Picture, flip: Flip | None) -> np.ndarray:
+        image = picture.load().resize((self._size, self._size), Image.Resampling.BICUBIC, reducing_gap=3)
+        return np.asarray(image.transpose(_FLIPS[flip]) if flip else image)
+
+    @functools.cached_property
+    def _fast(self) -> fx.GraphModule:
+        return for_inference(self._graph, self._compute.frozen_dtype, self._compute.device)
+
+    @functools.cached_property
+    def _computation(self) -> str:
+        scaling = [self._normalise.mean.tolist(), self._normalise.std.tolist()]
+        return digest(fingerprint(self._graph), scaling, str(self._compute.frozen_dtype), self._compute.device.type)

@@ -1,0 +1,77 @@
+"""Finds a backbone's weights: in the user's file, or under its tag."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+import huggingface_hub
+import timm
+import torch
+import torchvision
+from torch import Tensor
+
+from tlrun.config.schema import RANDOM_WEIGHTS, Backbone
+from tlrun.errors import InputError, suggestion
+from tlrun.hashing import file_digest
+
+
+def identity(backbone: Backbone) -> str:
+    """What stands for the weights in a run's key: a file counts by its content, not by its path."""
+    if backbone.weights in (None, RANDOM_WEIGHTS):
+        return backbone.weights or backbone.name
+    return file_digest(_file(backbone))
+
+
+def read(backbone: Backbone) -> dict[str, Tensor]:
+    if backbone.weights is not None:
+        path = _file(backbone)
+        try:
+            return timm.models.load_state_dict(str(path), weights_only=True)
+        except Exception as error:  # each format's reader has errors of its own
+            raise InputError(f"backbone.weights={path} is not a .safetensors or .pth file of weights.") from error
+    try:
+        return _fetch(backbone)
+    except Exception as error:  # and so has each way for a download to fail
+        raise InputError(
+            f"The weights of {backbone.name} could not be fetched ({type(error).__name__}). Give a local "
+            "file with backbone.weights=FILE, or run without pretraining with backbone.weights=random."
+        ) from error
+
+
+def timm_description(name: str) -> timm.models.PretrainedCfg:
+    try:
+        description = timm.models.get_pretrained_cfg(name, allow_unregistered=False)
+    except RuntimeError as error:
+        known = [*timm.list_models(), *timm.list_pretrained()]
+        raise InputError(f"timm has no model {name}. {suggestion(name, known)}") from error
+    assert description is not None
+    return description
+
+
+@contextmanager
+def fitting(backbone: Backbone) -> Iterator[None]:
+    try:
+        yield
+    except (RuntimeError, KeyError) as error:
+        detail = " ".join(str(error).split())[:200]
+        raise InputError(f"backbone.weights={backbone.weights} does not fit {backbone.name}: {detail}") from error
+
+
+def _file(backbone: Backbone) -> Path:
+    path = Path(str(backbone.weights)).expanduser()
+    if not path.is_file():
+        raise InputError(f"backbone.weights={path} does not exist. Give a file of weights, or random.")
+    return path
+
+
+def _fetch(backbone: Backbone) -> dict[str, Tensor]:
+    if backbone.library == "torchvision":
+        model, _, tag = backbone.name.partition(".")
+        return torchvision.models.get_model_weights(model)[tag].get_state_dict(progress=False, check_hash=True)
+    described = timm_description(backbone.name)
+    if not described.hf_hub_id:
+        return torch.hub.load_state_dict_from_url(str(described.url), map_location="cpu", weights_only=True)
+    # A tag's weights never change, so a copy on disk needs no request.
+    place = (described.hf_hub_id, "model.safetensors")
+    held = huggingface_hub.try_to_load_from_cache(*place)
+    return timm.models.load_state_dict(held if isinstance(held, str) else huggingface_hub.hf_hub_download(*place))

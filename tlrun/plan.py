@@ -1,0 +1,107 @@
+"""A job with its data, its folds and its identity: all that is settled before training."""
+
+import functools
+import os
+import platform
+from dataclasses import dataclass
+from importlib import metadata
+from pathlib import Path
+from typing import Any
+
+import msgspec
+import torch
+
+from tlrun.config.jobs import starts_afresh
+from tlrun.config.schema import RANDOM_WEIGHTS, Job
+from tlrun.data.samples import Samples
+from tlrun.data.splits import Fold, Split
+from tlrun.hashing import digest
+from tlrun.models import weights
+from tlrun.models.compute import Compute
+from tlrun.results import FORMAT, RunFolder
+
+_LIBRARIES = ("tlrun", "torch", "torchvision", "timm", "pytorch-lightning", "torchmetrics", "scikit-learn",
+              "numpy", "pillow", "hydra-core", "mlflow")  # fmt: skip
+
+
+@dataclass(frozen=True)
+class Plan:
+    job: Job
+    samples: Samples
+    split: Split
+    compute: Compute
+
+    @functools.cached_property
+    def key(self) -> str:
+        """A digest of everything that changes the result, and of nothing else."""
+        config = self.job.config
+        models = [
+            (msgspec.structs.replace(recipe.backbone, weights=weights.identity(recipe.backbone)), recipe.stages)
+            for recipe in self.job.recipes
+        ]
+        tuner = (config.tune.keep, config.tune.folds) if len(models) > 1 else None
+        data = (self.samples.key, self.samples.positive, self.split.key)
+        return digest(FORMAT, data, models, tuner, config.seed, self.compute.precision)[:12]
+
+    @functools.cached_property
+    def folder(self) -> RunFolder:
+        name = "-".join([self.samples.name, self.job.settings["backbone"], self.job.settings["strategy"]])
+        return RunFolder.for_key(Path(self.job.config.out).expanduser(), name, self.key)
+
+    def unfinished_folds(self) -> list[Fold]:
+        wanted = [fold for fold in self.split.folds if self.job.config.cv.fold in (None, fold.number)]
+        return [fold for fold in wanted if not self.folder.has_fold(fold)]
+
+    def saved_config(self) -> dict[str, Any]:
+        config = msgspec.to_builtins(self.job.config)
+        config["cv"]["fold"] = None  # the folder is shared by the jobs of all folds
+        if path := config["dataset"].get("path"):
+            config["dataset"]["path"] = str(Path(path).expanduser().absolute())
+        return {"format": FORMAT} | config | {"recipes": msgspec.to_builtins(self.job.recipes)}
+
+    def description(self) -> dict[str, Any]:
+        """The part of the summary that is known before any fold has run."""
+        samples = self.samples
+        return {
+            "key": self.key,
+            "settings": self.job.settings,
+            "caveats": self._caveats(),
+            "precision": self.compute.precision,
+            "data": {
+                "name": samples.name,
+                "key": samples.key,
+                "samples": len(samples),
+                "groups": None if samples.groups is None else len(set(samples.groups)),
+                "classes": samples.classes,
+                "positive": samples.positive,
+                "notes": [*samples.notes, *self.split.notes],
+            },
+            "split": {"key": self.split.key, "folds": len(self.split.folds)},
+            "environment": _environment(self.compute.device),
+        }
+
+    def _caveats(self) -> list[str]:
+        """What must stand beside the scores, wherever they show."""
+        untrained = any(
+            recipe.backbone.weights == RANDOM_WEIGHTS and not starts_afresh(recipe.stages)
+            for recipe in self.job.recipes
+        )
+        applies = {
+            "simulated data": self.samples.simulated,
+            "random weights": untrained,
+            "every image taken as independent": self.samples.groups is None and not self.samples.simulated,
+        }
+        return [caveat for caveat, holds in applies.items() if holds]
+
+
+@functools.cache
+def _environment(device: torch.device) -> dict[str, Any]:
+    return {
+        "python": platform.python_version(),
+        "libraries": {name: metadata.version(name) for name in _LIBRARIES},
+        "system": platform.platform(),
+        "processor": torch.cpu.get_capabilities().get("cpu_name") or platform.machine(),
+        "cores": os.process_cpu_count(),
+        "threads": torch.get_num_threads(),
+        "device": torch.cuda.get_device_name() if device.type == "cuda" else device.type,
+    }

@@ -1,0 +1,63 @@
+"""Settings that hold for a whole process, and so are for the command line alone."""
+
+import ctypes
+import gc
+import logging
+import os
+import signal
+import sys
+import warnings
+from collections.abc import Iterator
+from contextlib import contextmanager
+from types import FrameType
+
+_M_TRIM_THRESHOLD, _M_MMAP_THRESHOLD = -1, -3
+_owns_process = False
+
+
+class Interrupted(BaseException):
+    """Ctrl-C or SIGTERM. Lightning would turn the built-in exceptions for them into exit status 1 and 0."""
+
+    def __init__(self, number: int) -> None:
+        self.status = 128 + number
+
+
+def configure() -> None:
+    global _owns_process
+    _owns_process = True
+    for number in (signal.SIGINT, signal.SIGTERM):
+        signal.signal(number, _interrupt)
+    _silence_libraries()
+    gc.set_threshold(200_000)  # by default, collecting takes a fifth of the time of the imports
+    if sys.platform == "linux" and (mallopt := getattr(ctypes.CDLL(None), "mallopt", None)):
+        # glibc hands large blocks back at once, and the next layer then faults every page in again.
+        mallopt(_M_MMAP_THRESHOLD, 1 << 28)
+        mallopt(_M_TRIM_THRESHOLD, 1 << 30)
+
+
+@contextmanager
+def light_imports() -> Iterator[None]:
+    """Spares the second that torchmetrics spends importing Matplotlib and SciPy's statistics."""
+    if not _owns_process:
+        yield
+        return
+    sys.set_lazy_imports_filter(lambda importer, *rest: (importer or "").startswith(("torchmetrics", "scipy.signal")))
+    sys.set_lazy_imports("all")
+    try:
+        yield
+    finally:
+        sys.set_lazy_imports("normal")
+        sys.set_lazy_imports_filter(None)
+
+
+def _silence_libraries() -> None:
+    os.environ["HF_HUB_DISABLE_TELEMETRY"] = "1"
+    if not sys.stderr.isatty():
+        os.environ.setdefault("HF_HUB_DISABLE_PROGRESS_BARS", "1")
+    if not sys.warnoptions:
+        warnings.simplefilter("ignore")
+        logging.disable(logging.WARNING)
+
+
+def _interrupt(number: int, frame: FrameType | None) -> None:
+    raise Interrupted(number)

@@ -1,0 +1,55 @@
+"""One configuration, fold by fold."""
+
+import numpy as np
+
+from tlrun import terminal, tuning
+from tlrun.data.samples import Samples
+from tlrun.data.splits import Fold
+from tlrun.features import FeatureStore
+from tlrun.plan import Plan
+from tlrun.results import prediction_rows
+from tlrun.stages.base import Lesson, Model, derived_seed
+
+
+def run(plan: Plan, store: FeatureStore) -> None:
+    """Trains and scores the folds that the run's folder lacks."""
+    folds = plan.unfinished_folds()
+    store.start_job()
+    plan.folder.start(plan.description(), plan.saved_config(), plan.samples)
+    try:
+        with terminal.progress("folds", len(folds)) as advance:
+            for fold in folds:
+                _run_fold(plan, fold, store)
+                advance(1)
+    finally:
+        plan.folder.summarise()
+
+
+def _run_fold(plan: Plan, fold: Fold, store: FeatureStore) -> None:
+    samples, stopwatch = plan.samples, store.stopwatch
+    lesson = Lesson(
+        pictures=[samples.pictures[at] for at in fold.train],
+        targets=samples.targets[fold.train],
+        units=samples.units[fold.train],
+        classes=len(samples.classes),
+        seed=derived_seed(plan.job.config.seed, fold.repeat, fold.number),
+        store=store,
+        validation=None if fold.validation is None else np.isin(fold.train, fold.validation),
+        observer=lambda model: _held_out_point(model, samples, fold, store),
+    )
+    with stopwatch.timing("training"):
+        predictor, record = tuning.fit(plan.job, lesson)
+    with stopwatch.timing("prediction"):
+        probabilities = predictor.probabilities([samples.pictures[at] for at in fold.test], store)
+    record |= {"seconds": stopwatch.lap(), "feature_costs": store.take_costs()}
+    plan.folder.save_fold(fold, prediction_rows(samples, fold, probabilities), record)
+
+
+def _held_out_point(model: Model, samples: Samples, fold: Fold, store: FeatureStore) -> dict[str, float]:
+    with store.stopwatch.timing("prediction"):
+        scores = model.log_probabilities([samples.pictures[at] for at in fold.test], store)
+    targets = samples.targets[fold.test]
+    return {
+        "held_out_loss": float(-scores[np.arange(len(targets)), targets].mean()),
+        "held_out_accuracy": float(np.mean(scores.argmax(1) == targets)),
+    }

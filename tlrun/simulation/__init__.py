@@ -1,0 +1,1 @@
+"""The T2D paper's study of optimizers on simulated data."""

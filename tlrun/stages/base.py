@@ -1,0 +1,109 @@
+"""What every stage is given, and what it gives back."""
+
+import dataclasses
+import itertools
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+import torch
+from torch import nn
+
+from tlrun.config.schema import Backbone, Flip
+from tlrun.data.partition import inner_folds
+from tlrun.data.samples import Picture
+from tlrun.features import FeatureStore
+from tlrun.models.network import Network
+
+_PREDICTION_BATCH = 32
+
+
+@dataclass(frozen=True)
+class Model:
+    """A frozen network up to `layer`, and a head from there to class scores."""
+
+    network: Network
+    layer: str
+    head: nn.Module
+    flips: tuple[Flip, ...] = ()
+
+    def log_probabilities(self, pictures: Sequence[Picture], store: FeatureStore) -> np.ndarray:
+        """The head's scores are averaged over the picture and its flips."""
+        views = [store.rows(self.network, self.layer, pictures, flip) for flip in (None, *self.flips)]
+        batches = np.split(np.arange(len(pictures)), range(_PREDICTION_BATCH, len(pictures), _PREDICTION_BATCH))
+        device = store.compute.device
+        head = self.head.to(device).eval()
+        with torch.no_grad():
+            scores = [torch.stack([head(rows(batch).to(device)) for rows in views]).mean(0) for batch in batches]
+        self.head.cpu()
+        return torch.cat(scores).cpu().double().log_softmax(1).numpy()
+
+
+@dataclass(frozen=True)
+class Lesson:
+    """The training side of a fold. It holds nothing of the test side, so no stage can see that."""
+
+    pictures: Sequence[Picture]
+    targets: np.ndarray
+    units: np.ndarray
+    classes: int
+    seed: int
+    store: FeatureStore
+    validation: np.ndarray | None = None
+    """A mask of the samples that the user set aside for choices."""
+    observer: Callable[[Model], dict[str, float]] | None = None
+    """Scores a model for the held-out curve. What it returns is recorded and never acted on."""
+
+    def only(self, mask: np.ndarray) -> Lesson:
+        pictures = list(itertools.compress(self.pictures, mask))
+        return Lesson(pictures, self.targets[mask], self.units[mask], self.classes, self.seed, self.store)
+
+    def held_out_masks(self, count: int) -> list[np.ndarray]:
+        if self.validation is not None:
+            return [self.validation]
+        return inner_folds(self.targets, self.units, count, self.seed)
+
+    def reseeded(self, number: int) -> Lesson:
+        return dataclasses.replace(self, seed=derived_seed(self.seed, number))
+
+
+@dataclass(frozen=True)
+class Start:
+    """What a stage starts from: the backbone as the stages before it left it."""
+
+    backbone: Backbone
+    network: Network
+    head: tuple[str, nn.Module] | None = None
+    """The head that was trained last, and the layer that it sits on."""
+
+
+@dataclass(frozen=True)
+class Fitted:
+    model: Model
+    next: Start
+    train_accuracy: float
+    size: dict[str, int]
+    curve: list[dict[str, float]] = field(default_factory=list)
+    choices: dict[str, Any] = field(default_factory=dict)
+    held_out: np.ndarray | None = None
+    """Log-probabilities of the training samples, each from a fit without its unit, where they come free."""
+
+
+def derived_seed(*numbers: int) -> int:
+    return int(np.random.SeedSequence([len(numbers), *numbers]).generate_state(1)[0])
+
+
+def balanced_weights(targets: np.ndarray) -> np.ndarray:
+    """A weight for each sample that gives every class the same total. Their mean is one."""
+    counts = np.bincount(targets)
+    return len(targets) / np.count_nonzero(counts) / counts[targets]
+
+
+def size_of(frozen: nn.Module, trained: nn.Module) -> dict[str, int]:
+    """A layer is a module with parameters of its own."""
+    size = {}
+    for name, part in {"frozen": frozen, "trained": trained}.items():
+        size[f"{name}_layers"] = sum(bool(list(layer.parameters(recurse=False))) for layer in part.modules())
+        size[f"{name}_parameters"] = sum(parameter.numel() for parameter in part.parameters())
+    return size

@@ -1,0 +1,78 @@
+"""A scikit-learn classifier on one frozen layer."""
+
+import pkgutil
+from typing import Any
+
+import numpy as np
+import torch
+from sklearn.base import clone, is_classifier
+from sklearn.pipeline import Pipeline, make_pipeline
+from sklearn.preprocessing import StandardScaler
+from torch import Tensor, nn
+
+from tlrun.config.schema import Estimator
+from tlrun.errors import InputError
+from tlrun.models.network import Network
+from tlrun.stages.base import Fitted, Lesson, Model, Start, size_of
+from tlrun.stages.calibration import Calibration, calibrate
+
+_CALIBRATION_FOLDS = 3
+
+
+def fit(stage: Estimator, lesson: Lesson, start: Start) -> Fitted:
+    rows = lesson.store.rows(start.network, stage.layer, lesson.pictures)
+    features = _as_array(rows(np.arange(len(lesson.pictures))))
+    pipeline = make_pipeline(StandardScaler(), _classifier(stage, lesson.seed))
+
+    held_out = np.full((1, len(features), lesson.classes), np.nan)
+    for mask in lesson.held_out_masks(_CALIBRATION_FOLDS):
+        held_out[0, mask] = _scores(clone(pipeline).fit(features[~mask], lesson.targets[~mask]), features[mask])
+    calibration = calibrate(held_out, lesson.targets, expected_weight=1.0)
+
+    head = EstimatorHead(pipeline.fit(features, lesson.targets), calibration)
+    predicted = head(torch.from_numpy(features)).argmax(1).numpy()
+    return Fitted(
+        model=Model(start.network, stage.layer, head),
+        next=start,
+        train_accuracy=float(np.mean(predicted == lesson.targets)),
+        size=size_of(start.network.between("input", stage.layer), head),
+    )
+
+
+def check(stage: Estimator, network: Network) -> None:
+    network.position(stage.layer)
+    _classifier(stage, seed=0)
+
+
+def _classifier(stage: Estimator, seed: int) -> Any:
+    try:
+        kind = pkgutil.resolve_name(stage.estimator)
+        made = kind(**stage.parameters) if isinstance(kind, type) else None
+        if not (hasattr(made, "get_params") and is_classifier(made)):
+            raise TypeError("it is not a classifier")
+        assert made is not None
+        made._validate_params()
+    except (ImportError, AttributeError, TypeError, ValueError) as error:
+        raise InputError(f"Cannot use strategy.estimator={stage.estimator}: {error}") from error
+    return made.set_params(random_state=seed) if made.get_params().get("random_state", 0) is None else made
+
+
+class EstimatorHead(nn.Module):
+    def __init__(self, pipeline: Pipeline, calibration: Calibration) -> None:
+        super().__init__()
+        self.pipeline, self.calibration = pipeline, calibration
+
+    def forward(self, activations: Tensor) -> Tensor:
+        scores = _scores(self.pipeline, _as_array(activations))
+        return torch.from_numpy(self.calibration.log_probabilities(scores[None])).float()
+
+
+def _as_array(activations: Tensor) -> np.ndarray:
+    return activations.flatten(1).float().cpu().numpy()
+
+
+def _scores(pipeline: Pipeline, features: np.ndarray) -> np.ndarray:
+    if not hasattr(pipeline, "decision_function"):
+        return np.log(pipeline.predict_proba(features) + 1e-3)
+    scores = pipeline.decision_function(features)
+    return np.stack([-scores, scores], axis=1) if scores.ndim == 1 else scores

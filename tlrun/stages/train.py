@@ -1,0 +1,151 @@
+"""Trains a head, and any layers after the frozen cut, with Lightning."""
+
+import dataclasses
+from collections.abc import Callable
+
+import numpy as np
+import torch
+from msgspec import structs
+from pytorch_lightning import Callback, Trainer
+from pytorch_lightning.plugins.environments import LightningEnvironment
+from torch import Tensor, nn
+
+from tlrun import terminal
+from tlrun.config.schema import RANDOM_WEIGHTS, Train
+from tlrun.data.partition import inner_holdout
+from tlrun.errors import InputError
+from tlrun.models import backbones
+from tlrun.models.heads import Head
+from tlrun.models.network import Network
+from tlrun.stages.base import Fitted, Lesson, Model, Start, balanced_weights, size_of
+from tlrun.stages.calibration import balanced_log_loss
+from tlrun.stages.callbacks import Curve, EarlyStopping
+from tlrun.stages.datamodule import TrainingData
+from tlrun.stages.module import Classifier
+
+_HEAD_PARTS = {"head": "dense", "attention": "gather"}
+
+
+def fit(stage: Train, lesson: Lesson, start: Start) -> Fitted:
+    store, observer = lesson.store, lesson.observer
+    taught, stopping = _hold_out_for_stopping(stage, lesson)
+    views = [store.rows(start.network, stage.frozen, taught.pictures, flip) for flip in (None, *stage.flips)]
+    data = TrainingData(views, taught.targets, stage.batch_size, lesson.seed, store.compute.device.type == "cuda")
+
+    network = _network_to_tune(stage, start, lesson.seed)
+    torch.manual_seed(lesson.seed)
+    suffix = _suffix(stage, network)
+    if start.head and start.head[0] == stage.output:
+        head = start.head[1]
+    else:
+        with torch.no_grad():
+            head = Head(stage, suffix.eval()(views[0](np.arange(1))), network.layout, lesson.classes)
+    trained = nn.Sequential(suffix, head).requires_grad_(True)
+    model = Model(start.network, stage.frozen, trained, stage.flips)
+
+    def aside[Result](look: Callable[[], Result]) -> Result:
+        """Looks at the model in the middle of training, and leaves it training."""
+        with torch.autocast(store.compute.device.type, enabled=False):
+            result = look()
+        trained.to(store.compute.device).train()
+        return result
+
+    def stopping_loss() -> float:
+        assert stopping is not None
+        return balanced_log_loss(aside(lambda: model.log_probabilities(stopping.pictures, store)), stopping.targets)
+
+    def observe() -> dict[str, float]:
+        return aside(lambda: observer(model)) if observer and stage.curves.held_out else {}
+
+    steps = stage.epochs * len(data.batches)
+    module = Classifier(stage, trained, _lr_factors(stage, network, head), _class_weights(stage, taught), steps)
+    stopper = EarlyStopping(stage.patience, stopping_loss) if stage.patience else None
+    with terminal.progress("training", steps) as advance:
+        curve = Curve(stage.curves.every, observe, advance)
+        _trainer(stage, lesson, [curve, stopper] if stopper else [curve]).fit(module.train(), data)
+    trained.eval().requires_grad_(False).zero_grad()
+
+    last = stopper.best_epoch if stopper else stage.epochs
+    last_epoch = [point["accuracy"] for point in curve.points if last - 1 < point["epoch"] <= last]
+    return Fitted(
+        model=model,
+        next=dataclasses.replace(start, network=network, head=(stage.output, head)),
+        train_accuracy=float(np.mean(last_epoch)) if last_epoch else np.nan,
+        size=size_of(network.between("input", stage.frozen), trained),
+        curve=curve.points,
+        choices={"epochs": last} if stopper else {},
+    )
+
+
+def check(stage: Train, network: Network) -> None:
+    network.between(stage.frozen, stage.output)
+    if stage.reinitialise and network.position(stage.reinitialise) < network.position(stage.frozen):
+        raise InputError(f"strategy.reinitialise={stage.reinitialise} reaches into the frozen layers.")
+    for layer in stage.lr_factors.keys() - _HEAD_PARTS:
+        network.position(layer)
+
+
+class _AsTrainingInput(nn.Module):
+    def forward(self, activations: Tensor) -> Tensor:
+        layout = torch.channels_last if activations.ndim == 4 else torch.contiguous_format
+        return activations.to(torch.float32, memory_format=layout)
+
+
+def _suffix(stage: Train, network: Network) -> nn.Module:
+    if network.position(stage.frozen) == network.position(stage.output):
+        return nn.Identity()
+    layers = network.between(stage.frozen, stage.output)
+    layers.to(memory_format=torch.channels_last)
+    return nn.Sequential(_AsTrainingInput(), network.normalise if stage.frozen == "input" else nn.Identity(), layers)
+
+
+def _network_to_tune(stage: Train, start: Start, seed: int) -> Network:
+    network = start.network.for_tuning(stage.frozen, stage.output)
+    if stage.reinitialise:
+        untrained = backbones.build(structs.replace(start.backbone, weights=RANDOM_WEIGHTS), seed)
+        span = (stage.reinitialise, stage.output)
+        network.between(*span).load_state_dict(untrained.between(*span).state_dict())
+    return network
+
+
+def _hold_out_for_stopping(stage: Train, lesson: Lesson) -> tuple[Lesson, Lesson | None]:
+    if not stage.patience:
+        return lesson, None
+    mask = lesson.validation
+    if mask is None:
+        mask = inner_holdout(lesson.targets, lesson.units, stage.validation_share, lesson.seed)
+    return lesson.only(~mask), lesson.only(mask)
+
+
+def _lr_factors(stage: Train, network: Network, head: nn.Module) -> dict[Tensor, float]:
+    """A layer's factor holds for it and for the layers before it, back to the next one named."""
+    factors: dict[Tensor, float] = {}
+    for layer in sorted(stage.lr_factors.keys() - _HEAD_PARTS, key=network.position, reverse=True):
+        factors |= dict.fromkeys(network.between("input", layer).parameters(), stage.lr_factors[layer])
+    for name in stage.lr_factors.keys() & _HEAD_PARTS:
+        factors |= dict.fromkeys(head.get_submodule(_HEAD_PARTS[name]).parameters(), stage.lr_factors[name])
+    return factors
+
+
+def _class_weights(stage: Train, lesson: Lesson) -> Tensor:
+    weights = np.ones(lesson.classes, dtype=np.float32)
+    if stage.class_weights:
+        weights[lesson.targets] = balanced_weights(lesson.targets)
+    return torch.from_numpy(weights)
+
+
+def _trainer(stage: Train, lesson: Lesson, callbacks: list[Callback]) -> Trainer:
+    compute = lesson.store.compute
+    return Trainer(
+        accelerator=compute.device.type,
+        devices=1,
+        precision="bf16-mixed" if compute.mixed_training else "32-true",
+        max_epochs=stage.epochs,
+        callbacks=callbacks,
+        # Under SLURM, Lightning would otherwise resume from any checkpoint that it finds.
+        plugins=[LightningEnvironment()],
+        logger=False,
+        enable_checkpointing=False,
+        enable_progress_bar=False,
+        enable_model_summary=False,
+    )

@@ -1,0 +1,1 @@
+"""Fills MLflow from the runs' folders."""
