@@ -10,6 +10,7 @@ defaults:
 epochs: 10
 batch_size: 32
 seed: 0
+protocol: strict
 precision: auto
 accelerator: auto
 cache: true

@@ -46,10 +46,9 @@ def train(tlrun, images):
     numbers = itertools.count()
 
     def command(*words):
-        data = (
-            [] if any(word.startswith("dataset=") for word in words) else ["dataset=folder", f"dataset.path={images}"]
-        )
-        folds = [] if any(word.startswith("cv=") for word in words) else ["cv.folds=3"]
+        keys = {word.partition("=")[0] for word in words}
+        data = [] if "dataset" in keys else ["dataset=folder", f"dataset.path={images}"]
+        folds = [] if "cv" in keys else ["cv.folds=3"]
         return tlrun(*data, *TINY, *folds, f"out=out{next(numbers)}", *words)
 
     return command

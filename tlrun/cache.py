@@ -29,7 +29,7 @@ class Shard:
     """What it cost to compute."""
 
     def checksum(self) -> str:
-        raw = self.values.view(torch.uint8).numpy()
+        raw = self.values.reshape(-1).view(torch.uint8).numpy()
         return digest(self.ids, str(self.values.dtype), tuple(self.values.shape), raw)
 
 

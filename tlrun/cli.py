@@ -7,14 +7,8 @@ import sys
 from collections.abc import Sequence
 from typing import NoReturn
 
-from tlrun import process, terminal
+from tlrun import commands, process, terminal
 from tlrun.errors import InputError, suggestion
-
-VERBS = {
-    "ls": "list the data sets, backbones, strategies and settings",
-    "ui": "open the results in MLflow",
-    "cache": "show the cache's size, or clear it",
-}
 
 _HELP = """\
 Find the transfer-learning method that works on your data, by cross-validation.
@@ -45,14 +39,15 @@ verbs:"""
 def main(arguments: Sequence[str]) -> int:
     """The exit status: 0 done, 1 a job failed, 2 bad input, 130 and 143 interrupted."""
     first = arguments[0] if arguments else ""
+    verbs = commands.verbs()
     try:
-        if first in VERBS:
+        if first in verbs:
             return importlib.import_module(f"tlrun.commands.{first}").main(arguments[1:])
         if {"-h", "--help"} & set(arguments):
-            print(_HELP, *(f"  {verb:10} {purpose}" for verb, purpose in VERBS.items()), sep="\n")
+            print(_HELP, *(f"  {verb:10} {commands.purpose(verb)}" for verb in verbs), sep="\n")
             return 0
         if first.isalpha():
-            raise InputError(f"There is no verb {first}. {suggestion(first, VERBS)}")
+            raise InputError(f"There is no verb {first}. {suggestion(first, verbs)}")
         return importlib.import_module("tlrun.commands.train").main(arguments)
     except InputError as error:
         terminal.note(f"tlrun: {error}")

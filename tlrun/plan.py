@@ -3,22 +3,25 @@
 import functools
 import os
 import platform
+from collections.abc import Sequence
 from dataclasses import dataclass
 from importlib import metadata
 from pathlib import Path
 from typing import Any
 
 import msgspec
-import torch
+lazy import torch
 
+from tlrun import terminal
 from tlrun.config.jobs import starts_afresh
 from tlrun.config.schema import RANDOM_WEIGHTS, Job
+from tlrun.data import loading, splits
 from tlrun.data.samples import Samples
 from tlrun.data.splits import Fold, Split
 from tlrun.hashing import digest
-from tlrun.models import weights
-from tlrun.models.compute import Compute
 from tlrun.results import FORMAT, RunFolder
+lazy from tlrun.models import weights
+lazy from tlrun.models.compute import Compute, settle
 
 _LIBRARIES = ("tlrun", "torch", "torchvision", "timm", "pytorch-lightning", "torchmetrics", "scikit-learn",
               "numpy", "pillow", "hydra-core", "mlflow")  # fmt: skip
@@ -92,6 +95,24 @@ class Plan:
             "every image taken as independent": self.samples.groups is None and not self.samples.simulated,
         }
         return [caveat for caveat, holds in applies.items() if holds]
+
+
+def distinct_plans(jobs: Sequence[Job]) -> list[Plan]:
+    """Reads and checks every job's data, says what there is to know, and drops jobs with the same result."""
+    # The data comes first, because a fault in it can be named without waiting for torch.
+    load = functools.cache(loading.load)
+    split = functools.cache(lambda dataset, cv, seed: splits.split(load(dataset), cv, seed))
+    data = [(job, load(job.config.dataset), split(job.config.dataset, job.config.cv, job.config.seed)) for job in jobs]
+    for note in dict.fromkeys(note for job, samples, folds in data for note in job.notes + samples.notes + folds.notes):
+        terminal.note(note)
+
+    distinct: dict[tuple[str, int | None], Plan] = {}
+    for job, samples, folds in data:
+        plan = Plan(job, samples, folds, settle(job.config.accelerator, job.config.precision))
+        distinct.setdefault((plan.key, job.config.cv.fold), plan)
+    if len(distinct) < len(jobs):
+        terminal.note(f"Jobs with the same result run once: {len(distinct)} of {len(jobs)} remain.")
+    return list(distinct.values())
 
 
 @functools.cache

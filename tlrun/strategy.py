@@ -5,7 +5,8 @@ import importlib
 from types import ModuleType
 
 from tlrun import process
-from tlrun.config.schema import AnyStage, Recipe, kind_of
+from tlrun.config.schema import AnyStage, Recipe
+from tlrun.config.types import kind_of
 from tlrun.models import backbones
 from tlrun.stages.base import Fitted, Lesson, Start
 

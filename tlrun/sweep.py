@@ -13,10 +13,9 @@ from tlrun.errors import InputError
 from tlrun.results import RunFolder
 from tlrun.tracking.tracker import Tracker
 lazy from tlrun import run, strategy
-lazy from tlrun.data import loading, splits
 lazy from tlrun.features import FeatureStore
-lazy from tlrun.models.compute import Compute, settle
-lazy from tlrun.plan import Plan
+lazy from tlrun.models.compute import Compute
+lazy from tlrun.plan import Plan, distinct_plans
 
 
 def sweep(jobs: Sequence[Job]) -> list[RunFolder]:
@@ -24,7 +23,8 @@ def sweep(jobs: Sequence[Job]) -> list[RunFolder]:
     out = Path(jobs[0].config.out).expanduser()
     with Tracker(out) as tracker:
         start = time.perf_counter()
-        plans = _plans(jobs)
+        plans = distinct_plans(jobs)
+        _check_models(plans)
         _check_writable(out)
 
         @functools.cache
@@ -43,33 +43,13 @@ def sweep(jobs: Sequence[Job]) -> list[RunFolder]:
     return list(dict.fromkeys(plan.folder for plan in plans))
 
 
-def _plans(jobs: Sequence[Job]) -> list[Plan]:
-    # The data comes first, because a fault in it can be named without waiting for torch.
-    load = functools.cache(loading.load)
-    split = functools.cache(lambda dataset, cv, seed: splits.split(load(dataset), cv, seed))
-    data = [(load(job.config.dataset), split(job.config.dataset, job.config.cv, job.config.seed)) for job in jobs]
-    notes = [
-        note
-        for job, (samples, folds) in zip(jobs, data, strict=True)
-        for note in (*job.notes, *samples.notes, *folds.notes)
-    ]
-    for note in dict.fromkeys(notes):
-        terminal.note(note)
-
-    distinct: dict[tuple[str, int | None], Plan] = {}
-    for job, (samples, folds) in zip(jobs, data, strict=True):
-        plan = Plan(job, samples, folds, settle(job.config.accelerator, job.config.precision))
-        distinct.setdefault((plan.key, job.config.cv.fold), plan)
-    plans = list(distinct.values())
-    if len(plans) < len(jobs):
-        terminal.note(f"Jobs with the same result run once: {len(plans)} of {len(jobs)} remain.")
+def _check_models(plans: list[Plan]) -> None:
     unfinished = [plan for plan in plans if plan.unfinished_folds()]
     if len(unfinished) < len(plans):
         terminal.note(f"Finished earlier, and skipped: {len(plans) - len(unfinished)} of {len(plans)} jobs.")
     for plan in reversed(unfinished):  # so that the first job's backbone is the one still in memory
         for recipe in plan.job.recipes:
             strategy.check(recipe, plan.job.config.seed)
-    return plans
 
 
 def _check_writable(out: Path) -> None:

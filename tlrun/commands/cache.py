@@ -1,4 +1,4 @@
-"""`tlrun cache [clear]`"""
+"""Show the cache's size, or clear it."""
 
 import argparse
 from collections.abc import Sequence
@@ -9,7 +9,7 @@ from tlrun.cache import Cache
 def main(arguments: Sequence[str]) -> int:
     parser = argparse.ArgumentParser(
         "tlrun cache",
-        description="Show the cache's size, or clear it. TLRUN_CACHE moves it; TLRUN_CACHE_GB sets its budget.",
+        description=f"{__doc__} TLRUN_CACHE moves it; TLRUN_CACHE_GB sets its budget.",
     )
     parser.add_argument("action", nargs="?", choices=["clear"], help="delete what it holds; no result is lost")
     cache = Cache()

@@ -1,4 +1,4 @@
-"""`tlrun ls [GROUP]`"""
+"""List the data sets, backbones, strategies and settings."""
 
 import argparse
 import textwrap
@@ -8,7 +8,7 @@ from tlrun.config import catalogue
 
 
 def main(arguments: Sequence[str]) -> int:
-    parser = argparse.ArgumentParser("tlrun ls", description="List what can be typed.")
+    parser = argparse.ArgumentParser("tlrun ls", description=__doc__)
     parser.add_argument("group", nargs="?", choices=catalogue.GROUPS, help="list this group alone")
     only = parser.parse_args(arguments).group
     for group in [only] if only else catalogue.GROUPS:

@@ -1,4 +1,4 @@
-"""`tlrun ui [OUT]`"""
+"""Open the results in MLflow, on this machine alone."""
 
 import argparse
 import os
@@ -12,7 +12,7 @@ from tlrun.tracking.tracker import QUIET_MLFLOW, database, sqlite_uri
 
 
 def main(arguments: Sequence[str]) -> NoReturn:
-    parser = argparse.ArgumentParser("tlrun ui", description="Serve MLflow's pages to this machine alone.")
+    parser = argparse.ArgumentParser("tlrun ui", description=__doc__)
     parser.add_argument("out", nargs="?", default="tlrun-results", help="the output folder")
     parser.add_argument("--port", type=int, default=5000)
     options = parser.parse_args(arguments)

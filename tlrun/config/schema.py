@@ -2,63 +2,15 @@
 
 from typing import Annotated, Any, Literal
 
-from msgspec import Meta, Struct
+from msgspec import Meta
 
-type Count = Annotated[int, Meta(ge=1)]
-type Index = Annotated[int, Meta(ge=0)]
-type Positive = Annotated[float, Meta(gt=0)]
-type NonNegative = Annotated[float, Meta(ge=0)]
-type Share = Annotated[float, Meta(gt=0, lt=1)]
-type Probability = Annotated[float, Meta(ge=0, lt=1)]
+from tlrun.config.datasets import AnyCV, AnyDataset
+from tlrun.config.types import Count, Index, NonNegative, Positive, Probability, Settings, Share
+
 type Flip = Literal["horizontal", "vertical", "both"]
 type Pooling = Literal["token", "mean", "max", "std"]
 
 RANDOM_WEIGHTS = "random"
-
-
-class Settings(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
-    pass
-
-
-class Dataset(Settings, tag_field="kind", frozen=True, kw_only=True):
-    """`kind` names the module of `tlrun.data` that reads it."""
-
-    positive: str | None = None
-
-
-class Demo(Dataset, tag="demo", frozen=True, kw_only=True):
-    count: Annotated[int, Meta(ge=4, le=100_000)]
-
-
-class Folder(Dataset, tag="folder", frozen=True, kw_only=True):
-    path: str
-    group_pattern: str | None = None
-    source: str | None = None
-
-
-class Table(Dataset, tag="table", frozen=True, kw_only=True):
-    path: str
-    file: str
-    label: str
-    group: str | None = None
-    fold: str | None = None
-
-
-class Arrays(Dataset, tag="arrays", frozen=True, kw_only=True):
-    path: str
-
-
-class CV(Settings, tag_field="kind", frozen=True, kw_only=True):
-    repeats: Count = 1
-    fold: Index | None = None
-
-
-class KFold(CV, tag="kfold", frozen=True, kw_only=True):
-    folds: Annotated[int, Meta(ge=2)]
-
-
-class Holdout(CV, tag="holdout", frozen=True, kw_only=True):
-    test_share: Share
 
 
 class Backbone(Settings, frozen=True, kw_only=True):
@@ -115,17 +67,7 @@ class Ridge(Stage, tag="ridge", frozen=True, kw_only=True):
     flips: tuple[Flip, ...] = ()
     poolings: Annotated[tuple[Pooling, ...], Meta(min_length=1)]
     depths: Annotated[tuple[Index, ...], Meta(min_length=1)] | None = None
-    penalties: Annotated[tuple[Positive, ...], Meta(min_length=1)] = (
-        0.003,
-        0.01,
-        0.03,
-        0.1,
-        0.3,
-        1.0,
-        3.0,
-        10.0,
-        30.0,
-    )  # fmt: skip
+    penalties: Annotated[tuple[Positive, ...], Meta(min_length=1)] = (0.003, 0.01, 0.03, 0.1, 0.3, 1, 3, 10, 30)
 
 
 class Estimator(Stage, tag="estimator", frozen=True, kw_only=True):
@@ -148,16 +90,17 @@ class Tune(Settings, frozen=True, kw_only=True):
 
 
 class Config(Settings, frozen=True, kw_only=True):
-    dataset: Demo | Folder | Table | Arrays
+    dataset: AnyDataset
     backbone: Backbone
     strategy: Strategy
     optimizer: Optimizer
-    cv: KFold | Holdout
+    cv: AnyCV
     tune: Tune = Tune()
     curves: Curves = Curves()
     epochs: Count
     batch_size: Count
     seed: Annotated[int, Meta(ge=0, lt=2**32)]
+    protocol: Literal["strict", "published"]
     precision: Literal["auto", "bf16", "32"]
     accelerator: Literal["auto", "cpu", "gpu"]
     cache: bool
@@ -178,7 +121,3 @@ class Job(Settings, frozen=True, kw_only=True):
     settings: dict[str, str]
     """What tells this job from others, as a user would type it; ignored settings are left out."""
     notes: tuple[str, ...]
-
-
-def kind_of(settings: Struct | type[Struct]) -> str:
-    return str(settings.__struct_config__.tag)

@@ -5,7 +5,7 @@ from pathlib import Path
 
 import numpy as np
 
-from tlrun.config.schema import Arrays
+from tlrun.config.datasets import Arrays
 from tlrun.data.images import ImageArray
 from tlrun.data.samples import Samples
 from tlrun.errors import InputError

@@ -3,7 +3,7 @@
 import numpy as np
 from PIL import Image, ImageDraw
 
-from tlrun.config.schema import Demo
+from tlrun.config.datasets import Demo
 from tlrun.data.images import ImageArray
 from tlrun.data.samples import Samples
 

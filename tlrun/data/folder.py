@@ -4,7 +4,7 @@ import re
 import zipfile
 from pathlib import Path
 
-from tlrun.config.schema import Folder
+from tlrun.config.datasets import Folder
 from tlrun.data.images import SUFFIXES, ImageFile
 from tlrun.data.samples import Samples
 from tlrun.errors import InputError, listing

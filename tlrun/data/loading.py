@@ -4,7 +4,8 @@ import dataclasses
 import importlib
 from concurrent.futures import ThreadPoolExecutor
 
-from tlrun.config.schema import Dataset, kind_of
+from tlrun.config.datasets import Dataset
+from tlrun.config.types import kind_of
 from tlrun.data.samples import Picture, Samples
 from tlrun.errors import InputError, listing, suggestion
 

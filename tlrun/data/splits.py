@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from tlrun.config.schema import Holdout, KFold
+from tlrun.config.datasets import Holdout, KFold
 from tlrun.data.partition import partition
 from tlrun.data.samples import Samples
 from tlrun.errors import InputError, listing

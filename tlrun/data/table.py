@@ -4,7 +4,7 @@ from pathlib import Path
 
 import pandas as pd
 
-from tlrun.config.schema import Table
+from tlrun.config.datasets import Table
 from tlrun.data.images import ImageFile
 from tlrun.data.samples import Samples
 from tlrun.errors import InputError, listing, suggestion

@@ -51,7 +51,7 @@ class Prefix:
             for batch in pool.map(lambda batch: self._run_batch(batch, flip), batches, buffersize=4 * threads):
                 rows.append(batch)
                 advance(len(batch))
-            return torch.cat(rows)
+            return torch.cat(rows).contiguous()
         finally:
             pool.shutdown(cancel_futures=True)
             torch.set_num_threads(threads)
