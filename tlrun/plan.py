@@ -1,5 +1,6 @@
 """A job with its data, its folds and its identity: all that is settled before training."""
 
+import dataclasses
 import functools
 import os
 import platform
@@ -13,11 +14,13 @@ import msgspec
 lazy import torch
 
 from tlrun import terminal
+from tlrun.config.datasets import AnyDataset
 from tlrun.config.jobs import starts_afresh
-from tlrun.config.schema import RANDOM_WEIGHTS, Job
+from tlrun.config.schema import RANDOM_WEIGHTS, Config, Job
 from tlrun.data import loading, splits
+from tlrun.data.folds import Fold, Split
+from tlrun.data.pixels import BACKGROUND
 from tlrun.data.samples import Samples
-from tlrun.data.splits import Fold, Split
 from tlrun.hashing import digest
 from tlrun.results import FORMAT, RunFolder
 lazy from tlrun.models import weights
@@ -43,7 +46,7 @@ class Plan:
             for recipe in self.job.recipes
         ]
         tuner = (config.tune.keep, config.tune.folds) if len(models) > 1 else None
-        data = (self.samples.key, self.samples.positive, self.split.key)
+        data = (self.samples.key, self.samples.positive, self.split.key, config.protocol)
         return digest(FORMAT, data, models, tuner, config.seed, self.compute.precision)[:12]
 
     @functools.cached_property
@@ -75,11 +78,17 @@ class Plan:
                 "key": samples.key,
                 "samples": len(samples),
                 "groups": None if samples.groups is None else len(set(samples.groups)),
+                "units": len(set(samples.units)),
+                "copies": [[samples.ids[at] for at in each] for each in samples.copies.sets()]
+                if samples.copies
+                else [],
+                "scaling": samples.scaling,
+                "background": BACKGROUND,
                 "classes": samples.classes,
                 "positive": samples.positive,
                 "notes": [*samples.notes, *self.split.notes],
             },
-            "split": {"key": self.split.key, "folds": len(self.split.folds)},
+            "split": {"key": self.split.key, "folds": len(self.split.folds), "names": self.split.names},
             "environment": _environment(self.compute.device),
         }
 
@@ -92,17 +101,35 @@ class Plan:
         applies = {
             "simulated data": self.samples.simulated,
             "random weights": untrained,
+            "published protocol, which may leak": not self.samples.prevents_leaks,
             "every image taken as independent": self.samples.groups is None and not self.samples.simulated,
         }
         return [caveat for caveat, holds in applies.items() if holds]
 
 
+class DataSource:
+    """Reads each data set once, and draws each split once, for all the jobs of a command."""
+
+    def __init__(self) -> None:
+        self._load = functools.cache(loading.load)
+        self._samples = functools.cache(self._under_protocol)
+        self._split = functools.cache(lambda data, cv, seed: splits.split(self._samples(*data), cv, seed))
+
+    def samples(self, config: Config) -> Samples:
+        return self._samples(config.dataset, config.cache, config.protocol)
+
+    def split(self, config: Config) -> Split:
+        return self._split((config.dataset, config.cache, config.protocol), config.cv, config.seed)
+
+    def _under_protocol(self, dataset: AnyDataset, cached: bool, protocol: str) -> Samples:
+        return dataclasses.replace(self._load(dataset, cached), prevents_leaks=protocol == "strict")
+
+
 def distinct_plans(jobs: Sequence[Job]) -> list[Plan]:
     """Reads and checks every job's data, says what there is to know, and drops jobs with the same result."""
     # The data comes first, because a fault in it can be named without waiting for torch.
-    load = functools.cache(loading.load)
-    split = functools.cache(lambda dataset, cv, seed: splits.split(load(dataset), cv, seed))
-    data = [(job, load(job.config.dataset), split(job.config.dataset, job.config.cv, job.config.seed)) for job in jobs]
+    source = DataSource()
+    data = [(job, source.samples(job.config), source.split(job.config)) for job in jobs]
     for note in dict.fromkeys(note for job, samples, folds in data for note in job.notes + samples.notes + folds.notes):
         terminal.note(note)
 

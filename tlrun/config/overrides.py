@@ -17,7 +17,7 @@ type Axes = dict[str, list[Any]]
 
 MOST_JOBS = 10_000
 _PATHS = ("dataset.path", "dataset.root", "backbone.weights")
-_NEVER_SPLIT = ("out", "dataset.group_pattern", "dataset.source")
+_NEVER_SPLIT = ("out", "dataset.group_pattern", "dataset.source", "dataset.exclude", "dataset.skip")
 
 
 def parse(words: Iterable[str], *, sweep: bool) -> Axes:

@@ -1,54 +1,92 @@
-"""`dataset=folder`: a folder of images for each class."""
+"""`dataset=folder`: a folder of images for each class, or `train`, `val` and `test` with such folders in each."""
 
-import re
-import zipfile
+from collections import Counter
 from pathlib import Path
 
-from tlrun.config.datasets import Folder
-from tlrun.data.images import SUFFIXES, ImageFile
+import pandas as pd
+
+from tlrun.config.datasets import NONE, Folder
+from tlrun.data import columns, masks, names, storage
+from tlrun.data.decoding import is_image
+from tlrun.data.images import ImageFile
+from tlrun.data.pixels import Choice
 from tlrun.data.samples import Samples
+from tlrun.data.storage import StoredFile
 from tlrun.errors import InputError, listing
-from tlrun.files import cache_folder
-from tlrun.hashing import file_digest
 
 
 def read(settings: Folder) -> Samples:
     path = Path(settings.path).expanduser()
     if not path.exists():
         raise InputError(f"{path} does not exist. {settings.source or 'Check dataset.path.'}")
-    root = path if path.is_dir() else _unpacked(path)
-    files = {
-        file.relative_to(root).as_posix(): file
-        for file in root.glob("*/**/*", recurse_symlinks=True)
-        if file.suffix.lower() in SUFFIXES and not file.name.startswith(".")
-    }
-    if not files:
-        raise InputError(f"{path} holds no folders of images. It needs one folder for each class.")
-    ids = sorted(files)
+    if not path.is_dir() and path.suffix.lower() != ".zip":
+        raise InputError(f"{path} is neither a folder nor a zip. See dataset=table and dataset=arrays.")
+    files = storage.in_folder(path) if path.is_dir() else _without_top_folders(storage.in_zip(path))
+    unwanted = storage.excluded(files, settings.exclude)
+    images = [name for name in files if is_image(name) and name not in unwanted]
+    table = _classes(path, images)
+    masks.refuse(list(table.index), settings.exclude)
+    notes = [
+        *storage.not_used(unwanted, "as dataset.exclude says"),
+        *storage.not_used(files.keys() - images - unwanted, "as they are not PNG, JPEG, TIFF, BMP or WebP"),
+        *storage.not_used(set(images).difference(table.index), "as they lie in no class's folder"),
+    ]
+    if settings.group_pattern not in (None, NONE):
+        table["group"] = names.groups_by_pattern(list(table.index), settings.group_pattern)
+    table, filter_notes = columns.filtered(table, settings.where)
+    ids, choice = list(table.index), Choice(settings.page, settings.channels)
     return Samples(
         name=path.resolve().stem,
         ids=ids,
-        pictures=[ImageFile(files[name]) for name in ids],
-        labels=[name.partition("/")[0] for name in ids],
-        groups=_groups(ids, settings.group_pattern) if settings.group_pattern else None,
+        pictures=[ImageFile(files[name], choice=choice) for name in ids],
+        labels=list(table["label"]),
+        groups=list(table["group"]) if "group" in table else None,
+        given_folds=list(table["side"]) if "side" in table else None,
+        notes=(*notes, *filter_notes, *([] if settings.group_pattern else _subfolder_warning(table))),
     )
 
 
-def _unpacked(archive: Path) -> Path:
-    if not zipfile.is_zipfile(archive):
-        raise InputError(f"{archive} is neither a folder nor a zip. For a table, use dataset=table.")
-    root = cache_folder() / "unpacked" / file_digest(archive)
-    with zipfile.ZipFile(archive) as files:
-        files.extractall(root)
-    top = list(root.iterdir())
-    return top[0] if len(top) == 1 else root
+def _without_top_folders(files: dict[str, StoredFile]) -> dict[str, StoredFile]:
+    while len(tops := {name.partition("/")[0] for name in files if is_image(name)}) == 1:
+        top = f"{tops.pop()}/"
+        if not any(name.count("/") > 1 for name in files if is_image(name)):
+            break
+        files = {name.removeprefix(top): file for name, file in files.items()}
+    return files
 
 
-def _groups(ids: list[str], pattern: str) -> list[str]:
-    try:
-        matches = {name: re.search(pattern, name) for name in ids}
-    except re.PatternError as error:
-        raise InputError(f"dataset.group_pattern={pattern} is not a regular expression: {error}.") from error
-    if unmatched := [name for name, match in matches.items() if not match]:
-        raise InputError(f"dataset.group_pattern={pattern} finds no id in {listing(unmatched)}.")
-    return [match[1 if match.re.groups else 0] for match in matches.values() if match]
+def _classes(path: Path, images: list[str]) -> pd.DataFrame:
+    """The label of each image in a class's folder, and its side where the folders are a given split."""
+    tops = sorted({name.partition("/")[0] for name in images if "/" in name})
+    sides = {top: side for top in tops if (side := names.side(top))}
+    is_split = names.TRAIN in sides.values() and len(sides) > 1
+    if is_split and (others := [top for top in tops if top not in sides]):
+        raise InputError(
+            f"{path} holds {listing(others)} beside {listing(sides)}. Leave that out with dataset.exclude=NAME."
+        )
+    depth = int(is_split)
+    parts = {name: name.split("/") for name in images if name.count("/") > depth}
+    if not parts:
+        raise InputError(f"{path} holds no folders of images. It needs one for each class, or else use dataset=table.")
+    if bare := sorted(set(tops) - {each[0] for each in parts.values()}):
+        raise InputError(
+            f"{path / bare[0]} has no folder for each class, so its images have no labels. "
+            f"Sort them into such folders, or leave them out with dataset.exclude={bare[0]}."
+        )
+    table = pd.DataFrame({"label": [names.tidy(each[depth]) for each in parts.values()]}, index=list(parts))
+    for spellings in names.respelled(table["label"]):
+        raise InputError(f"The folders {' and '.join(spellings)} seem to be one class. Give them one name.")
+    if len(tops) == 1 and any(len(each) > 2 for each in parts.values()):
+        raise InputError(f"{path} holds just one folder. If the classes lie in it, set dataset.path={path / tops[0]}.")
+    return table.assign(side=[sides[each[0]] for each in parts.values()]) if is_split else table
+
+
+def _subfolder_warning(table: pd.DataFrame) -> list[str]:
+    depth = 2 if "side" in table else 1
+    folders = Counter(name.rpartition("/")[0] for name in table.index if name.count("/") > depth)
+    if len(folders) <= table["label"].nunique() or max(folders.values()) == 1:
+        return []
+    return [
+        f"Warning: images share subfolders, such as {next(iter(folders))}. If each is a patient or a slide, "
+        "keep it in one fold with dataset.group_pattern='([^/]+)/[^/]+$'."
+    ]

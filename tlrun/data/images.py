@@ -1,39 +1,61 @@
 """Image files and pixel arrays as pictures."""
 
+import abc
 import functools
-from dataclasses import dataclass
-from pathlib import Path
+from dataclasses import dataclass, field
 
 import numpy as np
-from PIL import Image, ImageOps
+from PIL import Image
 
-from tlrun.hashing import digest, file_digest
+from tlrun.data import decoding
+from tlrun.data.pixels import Choice, Pixels, Range
+from tlrun.data.storage import StoredFile
+from tlrun.hashing import digest
 
-SUFFIXES = frozenset({".png", ".jpg", ".jpeg", ".tif", ".tiff", ".bmp", ".webp"})
+_VERSION = 1  # raise it when the same content comes to give other pixels
 
 
-@dataclass(frozen=True)
-class ImageFile:
-    path: Path
+@dataclass(frozen=True, eq=False, kw_only=True)
+class Raster(abc.ABC):
+    """A picture that is stored as pixels, of any depth."""
+
+    choice: Choice = field(default_factory=Choice)
+    scaling: Range | None = None
+    """For deep pixels, the values that become black and white."""
+
+    @abc.abstractmethod
+    def decode(self) -> Pixels: ...
+
+    @abc.abstractmethod
+    def content_digest(self) -> str: ...
 
     @functools.cached_property
     def digest(self) -> str:
-        return file_digest(self.path)
+        return digest(_VERSION, self.content_digest(), self.choice, self.scaling)
 
     def load(self) -> Image.Image:
-        with Image.open(self.path) as image:
-            if image.mode.startswith(("I", "F")):
-                raise ValueError("it has more than 8 bits a channel")
-            return ImageOps.exif_transpose(image).convert("RGB")
+        image = self.decode().eight_bit(self.scaling)
+        return image if image.mode == "RGB" else image.convert("RGB")
 
 
 @dataclass(frozen=True, eq=False)
-class ImageArray:
+class ImageFile(Raster):
+    file: StoredFile
+
+    def decode(self) -> Pixels:
+        return decoding.decode(self.file.read(), self.choice)
+
+    def content_digest(self) -> str:
+        return self.file.digest
+
+
+@dataclass(frozen=True, eq=False)
+class ImageArray(Raster):
     pixels: np.ndarray
+    """Shaped height x width, or height x width x channels."""
 
-    @functools.cached_property
-    def digest(self) -> str:
-        return digest(self.pixels.shape, np.ascontiguousarray(self.pixels))
+    def decode(self) -> Pixels:
+        return Pixels.from_array(self.pixels, "array", self.choice)
 
-    def load(self) -> Image.Image:
-        return Image.fromarray(self.pixels).convert("RGB")
+    def content_digest(self) -> str:
+        return digest(self.pixels.shape, self.pixels.dtype.str, np.ascontiguousarray(self.pixels))

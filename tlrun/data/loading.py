@@ -2,33 +2,87 @@
 
 import dataclasses
 import importlib
-from concurrent.futures import ThreadPoolExecutor
+from collections.abc import Sequence
+from typing import cast
 
-from tlrun.config.datasets import Dataset
+import numpy as np
+import pandas as pd
+
+from tlrun.config.datasets import Dataset, Images
 from tlrun.config.types import kind_of
-from tlrun.data.samples import Picture, Samples
+from tlrun.data import copies, inspection, limits, scaling, shortcuts
+from tlrun.data.copies import Copies
+from tlrun.data.images import Raster
+from tlrun.data.inspection import Facts
+from tlrun.data.pixels import BACKGROUND, Range
+from tlrun.data.samples import Samples
 from tlrun.errors import InputError, listing, suggestion
 
 _NEGATIVE_NAMES = {"0", "benign", "control", "false", "healthy", "negative", "no", "normal", "uninfected"}
+_FEWEST_LEVELS = 4
 
 
-def load(settings: Dataset) -> Samples:
+def load(settings: Dataset, cached: bool = True) -> Samples:
     samples: Samples = importlib.import_module(f"tlrun.data.{kind_of(settings)}").read(settings)
     if len(samples.classes) < 2:
-        raise InputError(f"Training needs two classes or more, but the data has: {listing(samples.classes)}.")
-    with ThreadPoolExecutor() as pool:
-        problems = zip(samples.ids, pool.map(_problem, samples.pictures), strict=True)
-    if unreadable := [f"  {name}: {problem}" for name, problem in problems if problem]:
-        raise InputError("\n".join(["These images cannot be read. Mend or remove them:", *unreadable]))
-    return dataclasses.replace(samples, positive=_positive(samples.classes, settings.positive))
+        raise InputError(f"Training needs two classes or more, but the data has: {listing(samples.classes) or 'none'}.")
+    limits.check("The data", len(samples.classes), "classes", limits.CLASSES, "Check that its labels are classes.")
+    positive = _positive(samples.classes, settings.positive)
+    if samples.copies is None:
+        samples = _inspected(samples, settings.range if isinstance(settings, Images) else None, cached)
+    assert samples.copies is not None
+    conflicts = copies.conflicts(samples.copies, samples.ids, samples.labels)
+    return dataclasses.replace(samples, positive=positive, notes=(*samples.notes, *conflicts))
 
 
-def _problem(picture: Picture) -> str | None:
-    try:
-        picture.load()
-    except Exception as error:  # decoders raise errors of many kinds
-        return str(error)
-    return None
+def _inspected(samples: Samples, typed_range: Range | None, cached: bool) -> Samples:
+    if typed_range and not 0 < typed_range[1] - typed_range[0] < np.inf:
+        raise InputError("dataset.range needs the value for black, then a higher one for white, as in [0,4095].")
+    pictures = cast(Sequence[Raster], samples.pictures)
+    findings = inspection.inspect(samples.ids, pictures, cached)
+    facts = findings.facts
+    ranges = {
+        depth: typed_range
+        or scaling.shared_range(np.array([each.extent for each in facts if each.depth == depth]), depth != "float")
+        for depth in sorted({each.depth for each in facts if each.extent})
+    }
+    notes = [*_reading_notes(samples.ids, facts, ranges), *shortcuts.warnings(facts, samples.targets)]
+    if typed_range and not ranges:
+        notes.append("dataset.range is ignored, as all the images are 8-bit.")
+    storage = [(each.width, each.height, each.format, each.depth) for each in facts]
+    return dataclasses.replace(
+        samples,
+        pictures=[
+            dataclasses.replace(picture, scaling=ranges[each.depth]) if each.extent else picture
+            for picture, each in zip(pictures, facts, strict=True)
+        ],
+        copies=Copies.from_matches([each.pixels for each in facts], findings.alike),
+        scaling=ranges,
+        storage=pd.DataFrame(storage, columns=["width", "height", "format", "depth"]),
+        notes=(*samples.notes, *notes),
+    )
+
+
+def _reading_notes(ids: Sequence[str], facts: Sequence[Facts], ranges: dict[str, Range]) -> list[str]:
+    def flattened(each: Facts) -> bool:
+        if not (each.extent and each.pixels):
+            return False
+        low, high = ranges[each.depth]
+        return np.ptp(np.clip(each.extent, low, high)) * 255 / (high - low) < _FEWEST_LEVELS
+
+    cases = {
+        f"Transparency is laid on {BACKGROUND}": [each.transparent for each in facts],
+        "Blank, and used all the same": [each.pixels is None for each in facts],
+        "Warning: nearly blank once scaled, so check dataset.range": [flattened(each) for each in facts],
+    }
+    named = {what: [ids[at] for at in np.flatnonzero(holds).tolist()] for what, holds in cases.items()}
+    return [
+        *(
+            f"In {depth} images, {low:g} to {high:g} is scaled to 8 bits. dataset.range=[LOW,HIGH] sets another range."
+            for depth, (low, high) in ranges.items()
+        ),
+        *(f"{what}: {listing(names, most=3)}." for what, names in named.items() if names),
+    ]
 
 
 def _positive(classes: list[str], named: str | None) -> str | None:

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 
 _ATTEMPTS = 12
+_MOVES = 20
 
 
 def partition(targets: np.ndarray, units: np.ndarray, shares: Sequence[float], rng: np.random.Generator) -> np.ndarray:
@@ -15,8 +16,9 @@ def partition(targets: np.ndarray, units: np.ndarray, shares: Sequence[float], r
     np.add.at(counts, (unit_of, class_of), 1)
     # Single samples always deal out evenly, and so do very many units.
     attempts = _ATTEMPTS if len(counts) < min(len(targets), 1000) else 1
-    deals = [_deal(counts, np.asarray(shares), rng) for _ in range(attempts)]
-    return min(deals, key=lambda deal: _faults(counts, deal, np.asarray(shares)))[unit_of]
+    wanted = np.asarray(shares)
+    deals = [_mended(counts, _deal(counts, wanted, rng), wanted, rng) for _ in range(attempts)]
+    return min(deals, key=lambda deal: _faults(_held(counts, deal, wanted), wanted))[unit_of]
 
 
 def inner_folds(targets: np.ndarray, units: np.ndarray, count: int, seed: int) -> list[np.ndarray]:
@@ -51,11 +53,41 @@ def _deal(counts: np.ndarray, shares: np.ndarray, rng: np.random.Generator) -> n
     return parts
 
 
-def _faults(counts: np.ndarray, parts: np.ndarray, shares: np.ndarray) -> tuple[float, ...]:
+def _mended(counts: np.ndarray, parts: np.ndarray, shares: np.ndarray, rng: np.random.Generator) -> np.ndarray:
+    """Moves single units for as long as that fills an empty part, or spreads a class that one part has all of."""
+    held = _held(counts, parts, shares)
+    spreadable = (counts > 0).sum(axis=0) > 1
+
+    def moved(unit: int, part: int) -> np.ndarray:
+        after = held.copy()
+        after[parts[unit]] -= counts[unit]
+        after[part] += counts[unit]
+        return after
+
+    while True:
+        whole = held == counts.sum(axis=0)
+        stuck = (whole.any(axis=0) & spreadable) | whole[0]
+        movable = counts[:, stuck].any(axis=1) | (not held.any(axis=1).all())
+        tried = rng.permutation(np.flatnonzero(movable))[:_MOVES].tolist()
+        moves = [(unit, part) for unit in tried for part in range(len(held))]
+        best = min(moves, key=lambda move: _faults(moved(*move), shares), default=None)
+        if best is None or _faults(moved(*best), shares)[:3] >= _faults(held, shares)[:3]:
+            return parts
+        held = moved(*best)
+        parts[best[0]] = best[1]
+
+
+def _held(counts: np.ndarray, parts: np.ndarray, shares: np.ndarray) -> np.ndarray:
     held = np.zeros((len(shares), counts.shape[1]))
     np.add.at(held, parts, counts)
-    monopolies = (held == counts.sum(axis=0)).sum()
+    return held
+
+
+def _faults(held: np.ndarray, shares: np.ndarray) -> tuple[float, ...]:
+    """The gravest first. The first part is always tested, so a class that lies in it alone is never trained."""
+    monopolies = held == held.sum(axis=0)
     empty_parts = (held.sum(axis=1) == 0).sum()
-    unevenness = np.abs(held / counts.sum(axis=0) - shares[:, None]).mean()
+    unevenness = np.abs(held / held.sum(axis=0) - shares[:, None]).mean()
     # Coarse, so that the best attempt is not the same partition for every seed.
-    return tuple(map(float, (monopolies, empty_parts, (held == 0).sum(), unevenness // 0.02)))
+    faults = (empty_parts, monopolies[0].sum(), monopolies.sum(), (held == 0).sum(), unevenness // 0.02)
+    return tuple(map(float, faults))

@@ -2,13 +2,14 @@
 
 import functools
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Protocol
 
 import numpy as np
 import pandas as pd
 from PIL import Image
 
+from tlrun.data.copies import Copies, joined
 from tlrun.hashing import digest
 
 
@@ -33,6 +34,14 @@ class Samples:
     given_folds: Sequence[str] | None = None
     columns: pd.DataFrame | None = None
     """The user's other columns, as text."""
+    copies: Copies | None = None
+    """A reader that sets this has checked its pictures itself. Otherwise they are inspected as images."""
+    prevents_leaks: bool = True
+    """False under protocol=published, where copies may cross folds, and given folds are taken as they are."""
+    scaling: dict[str, tuple[float, float]] = field(default_factory=dict)
+    """For each depth above 8 bits, the values that became black and white."""
+    storage: pd.DataFrame | None = None
+    """How each image was saved: its width, height, format and depth."""
     positive: str | None = None
     simulated: bool = False
     notes: tuple[str, ...] = ()
@@ -52,6 +61,14 @@ class Samples:
     @functools.cached_property
     def units(self) -> np.ndarray:
         """A number for each sample. Samples that share one never part, in any split."""
+        return (
+            joined(self.group_numbers, self.copies.links())
+            if self.copies and self.prevents_leaks
+            else self.group_numbers
+        )
+
+    @functools.cached_property
+    def group_numbers(self) -> np.ndarray:
         return np.arange(len(self)) if self.groups is None else pd.factorize(pd.Series(self.groups))[0]
 
     @functools.cached_property

@@ -1,0 +1,38 @@
+"""Check the data and its folds, and estimate time and cache size, without training."""
+
+import argparse
+from collections.abc import Sequence
+
+from tlrun.config import jobs, overrides
+lazy from tlrun import estimate, plan
+lazy from tlrun.data import overview
+
+
+def main(arguments: Sequence[str]) -> int:
+    parser = argparse.ArgumentParser("tlrun check", description=__doc__)
+    parser.add_argument("settings", nargs="*", metavar="SETTING=VALUE", help="the same as for a run")
+    parser.add_argument("-m", "--multirun", action="store_true", help="check every combination of values")
+    options = parser.parse_intermixed_args(arguments)
+    checked = [jobs.job(typed) for typed in overrides.grid(overrides.parse(options.settings, sweep=options.multirun))]
+
+    source = plan.DataSource()
+    shown: set[int] = set()
+    for job in checked:
+        if id(samples := source.samples(job.config)) not in shown:
+            overview.show_samples(samples)
+        if id(split := source.split(job.config)) not in shown:
+            overview.show_split(samples, split)
+        shown |= {id(samples), id(split)}
+    print()
+    for job in checked:
+        cost = estimate.cost(job, source.samples(job.config), source.split(job.config))
+        name = " ".join(f"{key}={job.settings[key]}" for key in ("backbone", "strategy"))
+        print(*job.notes, f"{name}: roughly {_duration(cost.seconds)} from an empty cache, which grows by "
+              f"{cost.cache_bytes / 1e6:,.1f} MB.", sep="\n")  # fmt: skip
+    return 0
+
+
+def _duration(seconds: float) -> str:
+    if seconds < 90:
+        return f"{max(seconds, 1):.0f} s"
+    return f"{seconds / 60:.0f} min" if seconds < 5400 else f"{seconds / 3600:.1f} h"

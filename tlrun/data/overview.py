@@ -1,0 +1,66 @@
+"""What `tlrun check` prints of a data set and its folds."""
+
+import numpy as np
+import pandas as pd
+
+from tlrun import terminal
+from tlrun.data.folds import Split
+from tlrun.data.samples import Samples
+from tlrun.errors import listing
+
+
+def show_samples(samples: Samples) -> None:
+    grouping = "each taken as independent" if samples.groups is None else f"in {len(set(samples.groups))} groups"
+    print(f"{samples.name}: {len(samples)} samples, {grouping}")
+    members = [samples.targets == target for target in range(len(samples.classes))]
+    terminal.print_table(
+        ["class", "samples", "groups", ""],
+        (
+            [name, each.sum(), _groups(samples, each), "positive" if name == samples.positive else ""]
+            for name, each in zip(samples.classes, members, strict=True)
+        ),
+    )
+    if (stored := samples.storage) is not None:
+        print(f"\nSizes: {_counts(stored['width'].astype(str) + ' x ' + stored['height'].astype(str))}")
+        print(f"Formats: {_counts(stored['depth'] + ' ' + stored['format'])}")
+    if samples.copies:
+        sets = samples.copies.sets()
+        print(f"Sets of copies: {len(sets) or 'none'}")
+        for each in sets:
+            kind = "identical" if len(set(samples.copies.identical[each])) == 1 else "alike"
+            print(f"  {kind}: {', '.join(samples.ids[at] for at in each)}")
+    _show_notes(samples.notes)
+
+
+def show_split(samples: Samples, split: Split) -> None:
+    print()
+    terminal.print_table(
+        ["repeat", "fold", "train", "test", "test groups", *samples.classes],
+        (
+            [
+                fold.repeat,
+                f"{fold.number} ({split.names[at]})"
+                if split.names and split.names[at] != str(fold.number)
+                else fold.number,
+                len(fold.train),
+                len(fold.test),
+                _groups(samples, fold.test),
+                *np.bincount(samples.targets[fold.test], minlength=len(samples.classes)),
+            ]
+            for at, fold in enumerate(split.folds)
+        ),
+    )
+    _show_notes(split.notes)
+
+
+def _groups(samples: Samples, members: np.ndarray) -> int | str:
+    return "-" if samples.groups is None else len(set(samples.group_numbers[members]))
+
+
+def _counts(values: pd.Series) -> str:
+    return listing((f"{value} ({count})" for value, count in values.value_counts().items()), most=5)
+
+
+def _show_notes(notes: tuple[str, ...]) -> None:
+    for note in notes:
+        print(note)

@@ -1,0 +1,59 @@
+"""A job's rough cost, from timing its network on a few of its pictures. Nothing is trained."""
+
+import time
+from dataclasses import dataclass
+
+from tlrun import strategy
+from tlrun.config.schema import AnyStage, Estimator, Job, Train
+from tlrun.data.folds import Split
+from tlrun.data.samples import Samples
+from tlrun.models import backbones
+from tlrun.models.compute import settle
+from tlrun.models.prefix import POOLED, Prefix
+
+_TIMED_PICTURES = 8
+_STEP_IN_FORWARD_PASSES = 6  # forward and backward, without the shortcuts of frozen inference
+
+
+@dataclass(frozen=True)
+class Cost:
+    seconds: float
+    cache_bytes: int
+
+
+def cost(job: Job, samples: Samples, split: Split) -> Cost:
+    config = job.config
+    compute = settle(config.accelerator, config.precision)
+    pictures = samples.pictures[:: max(1, len(samples) // _TIMED_PICTURES)][:_TIMED_PICTURES]
+    trained_on = sum(len(fold.train) for fold in split.folds if config.cv.fold in (None, fold.number))
+    if len(job.recipes) > 1:
+        trained_on *= config.tune.folds
+
+    def of_one_picture(prefix: Prefix) -> Cost:
+        prefix.run(pictures[:2], None, lambda steps: None)  # the first call also sets the network up
+        start = time.perf_counter()
+        rows = prefix.run(pictures, None, lambda steps: None)
+        return Cost((time.perf_counter() - start) / len(pictures), rows[0].nbytes)
+
+    frozen: dict[tuple[str, object], Cost] = {}
+    training = 0.0
+    for recipe in job.recipes:
+        strategy.check(recipe, config.seed)
+        network = backbones.load(recipe.backbone, config.seed)
+        for stage in recipe.stages:
+            prefix = Prefix(network, _frozen_layer(stage), compute)
+            each = of_one_picture(prefix)
+            frozen |= {(prefix.key(None), flip): each for flip in (None, *getattr(stage, "flips", ()))}
+            if isinstance(stage, Train) and stage.output != stage.frozen:
+                suffix = of_one_picture(Prefix(network, stage.output, compute)).seconds - each.seconds
+                training += max(suffix, 0) * _STEP_IN_FORWARD_PASSES * stage.epochs * trained_on
+    return Cost(
+        training + len(samples) * sum(each.seconds for each in frozen.values()),
+        config.cache * len(samples) * sum(each.cache_bytes for each in frozen.values()),
+    )
+
+
+def _frozen_layer(stage: AnyStage) -> str:
+    if isinstance(stage, Train):
+        return stage.frozen
+    return stage.layer if isinstance(stage, Estimator) else POOLED
