@@ -59,10 +59,9 @@ def pairs(sketches: Sketches, among: np.ndarray) -> list[tuple[int, int]]:
         turns, distances = _best_turns(coarse[first[block]], coarse[second[block]])
         close = distances < _COARSE_RADIUS
         one, other = among[first[block][close]], among[second[block][close]]
-        in_crowd = crowded[block][close]
-        agree = _agree(sketches, one, other, turns[close], in_crowd)
+        agree = _agree(sketches, one, other, turns[close], crowded[block][close])
         found += zip(one[agree].tolist(), other[agree].tolist(), strict=True)
-        twins.update(other[agree & in_crowd].tolist())
+        twins.update(other[agree & (distances[close] < _TWIN_RADIUS)].tolist())
     # Many turns of one image are a crowd that hides its other copies, until one of them stands for all.
     return found + pairs(sketches, np.setdiff1d(among, list(twins))) if twins else found
 
@@ -104,7 +103,7 @@ def _leaves(signatures: np.ndarray, seed: int) -> list[np.ndarray]:
     rng = np.random.default_rng(seed)
     leaves = [np.arange(len(signatures))]
     while len(leaves[0]) > _BLOCK:
-        heights = signatures @ rng.standard_normal(signatures.shape[1], dtype=np.float32)
+        heights = signatures @ rng.standard_normal(signatures[0].shape, dtype=np.float32)
         leaves = [*np.array_split(leaf[np.argsort(heights[leaf])], 2) for leaf in leaves]
     return leaves
 

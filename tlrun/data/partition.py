@@ -12,6 +12,8 @@ def partition(targets: np.ndarray, units: np.ndarray, shares: Sequence[float], r
     """The part of each sample. Each part holds about its share of every class."""
     _, unit_of = np.unique(units, return_inverse=True)
     _, class_of = np.unique(targets, return_inverse=True)
+    if unit_of.max() + 1 == len(targets) and len(set(shares)) == 1:
+        return _dealt_in_turn(class_of, len(shares), rng)
     counts = np.zeros((unit_of.max() + 1, class_of.max() + 1))
     np.add.at(counts, (unit_of, class_of), 1)
     # Single samples always deal out evenly, and so do very many units.
@@ -35,6 +37,13 @@ def inner_holdout(targets: np.ndarray, units: np.ndarray, share: float, seed: in
     if not mask.any():
         raise ValueError("The training fold is too small to hold any out. Set strategy.patience=null.")
     return mask
+
+
+def _dealt_in_turn(class_of: np.ndarray, count: int, rng: np.random.Generator) -> np.ndarray:
+    """Single samples, dealt like cards, class after class."""
+    parts = np.empty(len(class_of), dtype=int)
+    parts[np.lexsort((rng.random(len(class_of)), class_of))] = np.resize(rng.permutation(count), len(class_of))
+    return parts
 
 
 def _deal(counts: np.ndarray, shares: np.ndarray, rng: np.random.Generator) -> np.ndarray:
@@ -89,5 +98,5 @@ def _faults(held: np.ndarray, shares: np.ndarray) -> tuple[float, ...]:
     empty_parts = (held.sum(axis=1) == 0).sum()
     unevenness = np.abs(held / held.sum(axis=0) - shares[:, None]).mean()
     # Coarse, so that the best attempt is not the same partition for every seed.
-    faults = (empty_parts, monopolies[0].sum(), monopolies.sum(), (held == 0).sum(), unevenness // 0.02)
+    faults = (monopolies[0].sum(), empty_parts, monopolies.sum(), (held == 0).sum(), unevenness // 0.02)
     return tuple(map(float, faults))

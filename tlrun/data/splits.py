@@ -23,6 +23,11 @@ def split(samples: Samples, cv: AnyCV, seed: int) -> Split:
         made = _drawn(samples, cv, seed)
     for fold in made.folds:
         _check_every_class_is_trained(samples, fold)
+    if not all(len(fold.test) for fold in made.folds):
+        raise InputError(
+            "Nothing can be tested without taking a whole class out of training. A class needs two "
+            f"{_unit_name(samples)} or more: add data, or leave it out with dataset.where='COLUMN!=CLASS'."
+        )
     numbers = sorted({fold.number for fold in made.folds})
     if cv.fold is not None and cv.fold not in numbers:
         raise InputError(f"There is no cv.fold={cv.fold}. The folds are {listing(numbers)}.")
