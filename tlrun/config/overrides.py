@@ -82,6 +82,17 @@ def _values(key: str, text: str, sweep: bool) -> list[Any]:
 def _texts(key: str, text: str, sweep: bool) -> list[str]:
     if len(text) > 1 and text[0] == text[-1] and text[0] in "'\"":  # quoted the way Hydra asks
         return [text[1:-1]]
-    if not sweep or key in _NEVER_SPLIT or (key in _PATHS and Path(text).expanduser().exists()):
+    if not sweep or key in _NEVER_SPLIT:
         return [text]
-    return text.split(",")
+    return _paths(text.split(",")) if key in _PATHS else text.split(",")
+
+
+def _paths(pieces: list[str]) -> list[str]:
+    """A comma belongs to a path where that names something that exists."""
+    paths = []
+    while pieces:
+        ends = range(len(pieces), 0, -1)
+        end = next((end for end in ends if Path(",".join(pieces[:end])).expanduser().exists()), 1)
+        paths.append(",".join(pieces[:end]))
+        pieces = pieces[end:]
+    return paths
