@@ -6,6 +6,7 @@ from collections.abc import Iterator, Set
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 lazy import safetensors
 lazy import torch
@@ -14,6 +15,9 @@ lazy from safetensors.torch import save_file
 from tlrun.errors import InputError
 from tlrun.files import cache_folder, replacing
 from tlrun.hashing import digest
+
+if TYPE_CHECKING:  # a dataclass would resolve a lazy import at once
+    from torch import Tensor
 
 _DEFAULT_GIGABYTES = 20
 # The cache's folder may be one that holds other things too, and those are never touched.
@@ -24,7 +28,7 @@ _OWN_FOLDERS = ("features", "unpacked", "inspected")
 class Shard:
     ids: list[str]
     """The digest of the picture in each row."""
-    values: torch.Tensor
+    values: Tensor
     seconds: float
     """What it cost to compute."""
 

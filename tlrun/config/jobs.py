@@ -26,7 +26,7 @@ def job(typed: Overrides) -> Job:
     recipes = tuple(_recipe(fixed, candidate, choices) for candidate in candidates)
 
     ignored = {key: why for key in typed if (why := _why_ignored(key, recipes, choices["strategy"]))}
-    settings = choices | _training_settings(config) | {key: as_typed(value) for key, value in typed.items()}
+    settings = {key: as_typed(value) for key, value in (choices | _defaults_worth_showing(config) | typed).items()}
     settings["backbone"] = settings.pop("backbone.name", settings["backbone"])
     return Job(
         config=config,
@@ -34,7 +34,7 @@ def job(typed: Overrides) -> Job:
         settings={
             key: value
             for key, value in settings.items()
-            if key not in _NOT_DISTINGUISHING and not _why_ignored(key, recipes, choices["strategy"])
+            if key not in (*_NOT_DISTINGUISHING, *tuned) and not _why_ignored(key, recipes, choices["strategy"])
         },
         notes=tuple(ignored.values()),
     )
@@ -59,9 +59,11 @@ def _recipe(fixed: Overrides, candidate: Overrides, choices: dict[str, str]) -> 
     return Recipe(name=name, backbone=backbone, stages=stages)
 
 
-def _training_settings(config: Config) -> dict[str, str]:
-    values = {"optimizer.lr": config.optimizer.lr, "epochs": config.epochs, "batch_size": config.batch_size}
-    return {key: as_typed(value) for key, value in (values | {"seed": config.seed}).items()}
+def _defaults_worth_showing(config: Config) -> Overrides:
+    if config.tune.candidates:  # each candidate has training settings of its own
+        return {"seed": config.seed}
+    training = {"optimizer.lr": config.optimizer.lr, "epochs": config.epochs, "batch_size": config.batch_size}
+    return training | {"seed": config.seed}
 
 
 def _why_ignored(key: str, recipes: tuple[Recipe, ...], strategy: str) -> str | None:

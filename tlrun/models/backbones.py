@@ -1,6 +1,7 @@
 """Builds backbones from timm and torchvision."""
 
 import functools
+from collections import OrderedDict
 from typing import Any
 
 import numpy as np
@@ -8,6 +9,7 @@ import timm
 import torch
 import torchvision
 from msgspec import json
+from timm.models.vgg import VGG
 from torch import nn
 
 from tlrun.config.schema import RANDOM_WEIGHTS, Backbone
@@ -32,12 +34,13 @@ def _load(backbone: bytes, weights_identity: str, seed: int) -> Network:
 
 
 def build(backbone: Backbone, seed: int) -> Network:
-    from_timm = backbone.library == "timm"
     with torch.random.fork_rng(devices=[]):
         torch.manual_seed(seed)
-        model = _from_timm(backbone) if from_timm else _from_torchvision(backbone)
+        model = _from_timm(backbone) if backbone.library == "timm" else _from_torchvision(backbone)
+    if isinstance(model, VGG):
+        _expose_dense_layers(model)
     try:
-        graph, places = trace(model.requires_grad_(False), has_timm_interface=from_timm)
+        graph, places = trace(model.requires_grad_(False))
     except Exception as error:  # whatever the model's own code raises on a symbolic input
         raise InputError(f"{backbone.name} cannot be traced by torch.fx, so it cannot be cut: {error}") from error
 
@@ -56,6 +59,12 @@ def build(backbone: Backbone, seed: int) -> Network:
         normalise=Normalise(inputs["mean"], inputs["std"]),
         layout=Layout(getattr(model, "num_prefix_tokens", 0), getattr(model, "output_fmt", "") == "NHWC"),
     )
+
+
+def _expose_dense_layers(model: VGG) -> None:
+    """timm keeps FC6 and FC7 in a module that cannot be traced into, and so could not be cut."""
+    layers = [("resize", nn.AdaptiveAvgPool2d(7)), *model.pre_logits.named_children()]
+    model.set_submodule("pre_logits", nn.Sequential(OrderedDict(layers)))
 
 
 def _spread(stages: list[str]) -> tuple[str, ...]:

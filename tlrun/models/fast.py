@@ -23,6 +23,7 @@ def for_inference(graph: fx.GraphModule, dtype: torch.dtype, device: torch.devic
     fast.to(device, dtype)
     if device.type == "cpu" and torch.backends.mkldnn.is_available():
         _fuse_convolutions(fast)
+        _pack_dense_layers(fast)
     fast.delete_all_unused_submodules()
     fast.recompile()
     return fast
@@ -48,6 +49,24 @@ class FusedConvolution(nn.Module):
             return onednn._convolution_pointwise(x, *operands, "relu" if self.relu else "none", [], "")
         then = "relu" if self.relu else None
         return onednn._convolution_pointwise.binary(x, residual, *operands, "add", 1.0, then, [], "")
+
+
+class PackedLinear(nn.Module):
+    """A dense layer by oneDNN, which is twice as quick as the default library on some processors."""
+
+    def __init__(self, plain: nn.Linear) -> None:
+        super().__init__()
+        self.weight, self.bias = plain.weight, plain.bias  # some models read them directly
+        self.packed = torch.ops.mkldnn._reorder_linear_weight(plain.weight.data)
+
+    def forward(self, x: Tensor) -> Tensor:
+        return torch.ops.mkldnn._linear_pointwise(x.contiguous(), self.packed, self.bias, "none", [], "")
+
+
+def _pack_dense_layers(graph: fx.GraphModule) -> None:
+    for name, layer in list(graph.named_modules()):
+        if type(layer) is nn.Linear:
+            graph.set_submodule(name, PackedLinear(layer))
 
 
 def _fold_batch_norms(graph: fx.GraphModule) -> None:

@@ -33,7 +33,7 @@ class DropoutLinear(nn.Linear):
     def forward(self, input: Tensor) -> Tensor:
         if self.training and self.dropout == 0.5 and input.is_cpu:
             # On a flattened feature map, drawing a float for each input costs ten times the layer itself.
-            kept = _random_bits(input.shape).mul_(input)
+            kept = _random_bits(input.shape).to(input.dtype).mul_(input).float()
             return 2 * nn.functional.linear(kept, self.weight) + self.bias
         return super().forward(nn.functional.dropout(input.float(), self.dropout, self.training))
 
@@ -41,7 +41,7 @@ class DropoutLinear(nn.Linear):
 def _random_bits(shape: torch.Size) -> Tensor:
     words = torch.empty(-(-shape.numel() // 64), dtype=torch.int64).random_(-(2**63), None)
     bits = np.unpackbits(words.numpy().view(np.uint8), count=shape.numel())
-    return torch.from_numpy(bits).view(shape).float()
+    return torch.from_numpy(bits).view(shape)
 
 
 class AttentionPool(nn.Module):

@@ -7,11 +7,18 @@ import timm
 from torch import Tensor, fx, nn
 
 
-def trace(model: nn.Module, *, has_timm_interface: bool) -> tuple[fx.GraphModule, dict[str, int]]:
-    """The graph, and the position in it of every module's output and of the cuts that all models have."""
-    tracer = _Tracer(autowrap_functions=tuple(timm.models.get_notrace_functions()))
-    wrapper = _Marked(model, tracer.mark) if has_timm_interface else _Plain(model)
-    graph = tracer.trace(wrapper.eval())
+def trace(model: Any) -> tuple[fx.GraphModule, dict[str, int]]:
+    """The graph, and the position in it of every module's output and of the cuts that timm's models share."""
+    from_timm = hasattr(model, "forward_features")
+    tracer = _Tracer(classifier=model.get_classifier() if from_timm else None)
+    wrapper = _Wrapper(model).eval()
+    if from_timm:
+        features = model.forward_features
+        model.forward_features = lambda *inputs, **options: tracer.mark("features", features(*inputs, **options))
+    try:
+        graph = tracer.trace(wrapper)
+    finally:
+        vars(model).pop("forward_features", None)
     positions = {node: position for position, node in enumerate(graph.nodes)}
     (logits,) = graph.output_node().all_input_nodes
     places = {name: positions[node] for name, node in tracer.outputs.items()}
@@ -19,20 +26,20 @@ def trace(model: nn.Module, *, has_timm_interface: bool) -> tuple[fx.GraphModule
 
 
 class _Tracer(fx.Tracer):
-    def __init__(self, **options: Any) -> None:
-        super().__init__(**options)
+    def __init__(self, classifier: nn.Module | None = None) -> None:
+        super().__init__(autowrap_functions=tuple(timm.models.get_notrace_functions()))
+        self.classifier = classifier
         self.outputs: dict[str, fx.Node] = {}
 
-    def mark(self, name: str, value: object) -> None:
+    def mark[Value](self, name: str, value: Value) -> Value:
         if isinstance(value, fx.Proxy):
             self.outputs[name] = value.node
+        return value
 
     def call_module(self, m: nn.Module, forward: Callable[..., Any], args: Any, kwargs: Any) -> Any:
-        output = super().call_module(m, forward, args, kwargs)
-        self.mark(self.path_of_module(m).removeprefix("model."), output)
-        if isinstance(m, nn.Linear | nn.Identity | nn.Conv2d) and m is getattr(self.root, "classifier", None):
+        if m is self.classifier:
             self.mark("pool", args[0])
-        return output
+        return self.mark(self.path_of_module(m).removeprefix("model."), super().call_module(m, forward, args, kwargs))
 
     def is_leaf_module(self, m: nn.Module, module_qualified_name: str) -> bool:
         # Tracing into a BatchNorm would bake its mode in; hiding one in a leaf would stop its folding.
@@ -48,22 +55,12 @@ class _Tracer(fx.Tracer):
         )
 
 
-class _Plain(nn.Module):
-    def __init__(self, model: Any) -> None:
+class _Wrapper(nn.Module):
+    """Hides the optional arguments of a model's `forward`, which the tracer would take for inputs."""
+
+    def __init__(self, model: nn.Module) -> None:
         super().__init__()
         self.model = model
 
     def forward(self, x: Tensor) -> Tensor:
         return self.model(x)
-
-
-class _Marked(_Plain):
-    def __init__(self, model: Any, mark: Callable[[str, object], None]) -> None:
-        super().__init__(model)
-        self.mark = mark
-        self.classifier = model.get_classifier()
-
-    def forward(self, x: Tensor) -> Tensor:
-        features = self.model.forward_features(x)
-        self.mark("features", features)
-        return self.model.forward_head(features)

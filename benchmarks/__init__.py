@@ -1,0 +1,1 @@
+"""Times and scores tlrun beside baselines, on data that the user supplies."""

@@ -1,0 +1,110 @@
+import numpy as np
+import pytest
+import timm
+import torch
+from hypothesis import given
+from hypothesis import strategies as st
+from support import picture
+
+from tlrun.cache import Cache
+from tlrun.hashing import digest
+from tlrun.models.prefix import Prefix
+
+TFT = ("strategy=tft", "epochs=2", "precision=32")
+
+
+@pytest.fixture
+def computed(monkeypatch):
+    """The distinct pictures that went through a prefix since the list was cleared."""
+    seen, run = set(), Prefix.run
+
+    def counting(self, pictures, *rest):
+        seen.update(each.digest for each in pictures)
+        return run(self, pictures, *rest)
+
+    monkeypatch.setattr(Prefix, "run", counting)
+    return seen
+
+
+def shards(tmp_path):
+    return sorted(tmp_path.glob("cache/features/*/*.safetensors"))
+
+
+def test_later_commands_compute_only_a_changed_image(train, images, computed):
+    train(*TFT)
+    assert len(computed) == 30
+    computed.clear()
+
+    picture(99).save(next(images.glob("ill/*.png")))
+    cached = train(*TFT, "optimizer=sgd")
+    assert len(computed) == 1
+    np.testing.assert_array_equal(cached.probabilities, train(*TFT, "optimizer=sgd", "cache=false").probabilities)
+
+
+@pytest.mark.parametrize("changed", ["conv1.0.weight", "bn1.running_mean"])
+def test_changed_weights_under_the_same_name_miss_the_cache(train, tmp_path, computed, changed):
+    state = timm.create_model("test_resnet").state_dict()
+    words = (f"backbone.weights={tmp_path / 'mine.pth'}", "out=same")
+    torch.save(state, tmp_path / "mine.pth")
+    train(*words)
+    computed.clear()
+
+    state[changed].view(-1)[0] += 1
+    torch.save(state, tmp_path / "mine.pth")
+    assert len(train(*words).runs) == 2
+    assert len(computed) == 30
+
+
+@pytest.mark.parametrize("change", ["backbone.size=48", "strategy.frozen=layer1", "strategy.flips=[both]", "seed=1"])
+def test_whatever_changes_the_features_misses_the_cache(train, computed, change):
+    train(*TFT)
+    computed.clear()
+    train(*TFT, change)
+
+    assert len(computed) == 30
+
+
+@given(st.lists(st.binary(max_size=2), max_size=3), st.lists(st.binary(max_size=2), max_size=3))
+def test_digests_are_equal_only_for_equal_parts(some, others):
+    assert (digest(*some) == digest(*others)) == (some == others)
+
+
+@pytest.mark.parametrize("damage", [lambda data: data[:-50], lambda data: data[:-50] + b"x" * 50, lambda data: b""])
+def test_a_damaged_shard_is_computed_again(train, tmp_path, damage):
+    clean = train(*TFT).probabilities
+    for shard in shards(tmp_path):
+        data = shard.read_bytes()
+        shard.unlink()
+        shard.write_bytes(damage(data))
+
+    np.testing.assert_array_equal(train(*TFT).probabilities, clean)
+
+
+def test_without_any_room_the_prefix_runs_live_with_the_same_result(train, tmp_path, monkeypatch):
+    with monkeypatch.context() as scarce:
+        scarce.setenv("TLRUN_CACHE_GB", "0")
+        scarce.setattr("tlrun.features.MEMORY_BUDGET", 0)
+        live = train(*TFT).probabilities
+        assert not shards(tmp_path)
+
+    np.testing.assert_array_equal(live, train(*TFT).probabilities)
+
+
+def test_the_oldest_shards_give_way_to_keep_the_budget(train, tmp_path, monkeypatch):
+    train(*TFT)
+    oldest, budget = shards(tmp_path), 1.5 * Cache().size()
+    monkeypatch.setenv("TLRUN_CACHE_GB", str(budget / 1e9))
+    train(*TFT, "seed=1")
+
+    assert Cache().size() <= budget
+    assert set(oldest) - set(shards(tmp_path))
+    assert set(shards(tmp_path)) - set(oldest)
+
+
+def test_clearing_leaves_other_files_in_the_folder(train, tlrun, tmp_path):
+    train(*TFT)
+    (tmp_path / "cache" / "thesis.txt").write_text("mine")
+    assert ": 0.0 MB" not in tlrun("cache").stdout
+
+    assert ": 0.0 MB" in tlrun("cache", "clear").stdout
+    assert (tmp_path / "cache" / "thesis.txt").exists()
