@@ -185,6 +185,13 @@ def test_rows_can_be_filtered(images, where, count):
     assert len(read(images, where=where)[0]) == count
 
 
+def test_a_patient_with_several_groups_is_warned_of(images):
+    edit(images, lambda index: index.assign(patient=index["who"].str[:2]))
+    samples = table.read(Table(path=str(images / "index.csv"), file="path", label="label", group="who"))
+
+    assert "one patient has more than one who" in samples.notes[0]
+
+
 def test_a_filter_with_a_typo_is_refused(refusal, images):
     assert "Did you mean healthy?" in refusal(*words(images, "dataset.where=label!=helthy"))
 

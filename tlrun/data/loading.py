@@ -19,7 +19,7 @@ from tlrun.data.samples import Samples
 from tlrun.errors import InputError, listing, suggestion
 
 _NEGATIVE_NAMES = {"0", "benign", "control", "false", "healthy", "negative", "no", "normal", "uninfected"}
-_FEWEST_LEVELS = 4
+_FEWEST_LEVELS = 16
 
 
 def load(settings: Dataset, cached: bool = True) -> Samples:
@@ -73,7 +73,9 @@ def _reading_notes(ids: Sequence[str], facts: Sequence[Facts], ranges: dict[str,
     cases = {
         f"Transparency is laid on {BACKGROUND}": [each.transparent for each in facts],
         "Blank, and used all the same": [each.pixels is None for each in facts],
-        "Warning: nearly blank once scaled, so check dataset.range": [flattened(each) for each in facts],
+        f"Warning: check dataset.range, as scaling leaves under {_FEWEST_LEVELS} levels in these": [
+            flattened(each) for each in facts
+        ],
     }
     named = {what: [ids[at] for at in np.flatnonzero(holds).tolist()] for what, holds in cases.items()}
     return [

@@ -77,19 +77,21 @@ class Review:
         self._merge_repeated_rows()
 
     def ask_for_groups(self) -> None:
-        others = self._table.drop(columns=[name for role, name in self._roles.items() if role != "fold"])
-        likely = [
-            name
-            for name, cells in others.items()
-            if _SOURCE_OF_SAMPLES.fullmatch(re.sub(r"[\W_]", "", name.casefold()))
-            and cells[cells != ""].duplicated().any()
-        ]
-        if likely:
+        if likely := [name for name, cells in self._likely_groups().items() if cells.duplicated().any()]:
             self._faults.append(
                 f"Values repeat in the column {' and in '.join(likely)}, so some images may not be independent. Set "
                 f"{' or '.join(f'dataset.group={shlex.quote(name)}' for name in likely)} to keep each in one fold, "
                 f"or dataset.group={NONE}."
             )
+
+    def warn_of_wider_groups(self) -> None:
+        group = self._roles["group"]
+        for name, cells in self._likely_groups().items():
+            if (self._table[group].groupby(cells).nunique() > 1).any():
+                self.notes.append(
+                    f"Warning: one {name} has more than one {group}, and so may lie in several folds. "
+                    f"dataset.group={shlex.quote(name)} prevents that."
+                )
 
     def outcome(self) -> tuple[pd.DataFrame, list[str]]:
         """The sound rows and their files, in the order of the files."""
@@ -100,6 +102,14 @@ class Review:
             raise InputError("\n  ".join([f"{self._path} cannot be used as it is:", *self._faults]))
         files = self._files.sort_values()
         return self._table.loc[files.index], list(files)
+
+    def _likely_groups(self) -> dict[str, pd.Series]:
+        """The filled cells of the columns whose names speak of a patient, a slide or the like."""
+        return {
+            name: cells[cells != ""]
+            for name, cells in self._table.drop(columns=[self._roles["file"], self._roles["label"]]).items()
+            if _SOURCE_OF_SAMPLES.fullmatch(re.sub(r"[\W_]", "", name.casefold()))
+        }
 
     def _set_aside(self, kind: str, faulty: pd.Series, what: str, shown: str | None = None) -> None:
         if not faulty.any():

@@ -36,17 +36,21 @@ def read(settings: Table) -> Samples:
     review.locate(locator, settings.exclude)
     if not (settings.group or settings.group_pattern):
         review.ask_for_groups()
+    elif "group" in roles:
+        review.warn_of_wider_groups()
     table, ids = review.outcome()
     masks.refuse(ids, settings.exclude)
 
     groups = list(table[roles["group"]]) if "group" in roles else None
+    if settings.group_pattern not in (None, NONE):
+        groups = names.groups_by_pattern(ids, settings.group_pattern)
     choice = Choice(settings.page, settings.channels)
     return Samples(
         name=path.resolve().parent.name,
         ids=ids,
         pictures=[ImageFile(storage.StoredFile(str(locator.root / name)), choice=choice) for name in ids],
         labels=list(table[roles["label"]]),
-        groups=names.groups_by_pattern(ids, settings.group_pattern) if settings.group_pattern else groups,
+        groups=groups,
         given_folds=list(table[roles["fold"]]) if "fold" in roles else None,
         columns=table.drop(columns=[roles["file"], roles["label"]]).reset_index(drop=True),
         notes=(*notes, *review.notes, *storage.not_used(locator.others_beside(ids), "as no row in use names them")),
