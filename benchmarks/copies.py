@@ -83,10 +83,10 @@ def growth(counts: list[int]) -> None:
             for number in range(written, written := count):
                 image = Image.fromarray(rng.integers(0, 256, (12, 12, 3), dtype=np.uint8))
                 image.resize((96, 96), Image.Resampling.BILINEAR).save(f"{root}/{number % 2}/{number}.jpg")
-            start = time.perf_counter()
+            start = time.process_time()
             loading.load(Folder(path=root), cached=False)
-            seconds, peak = time.perf_counter() - start, resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1e3
-            print(f"{count} images: {seconds:.1f} s, {1e3 * seconds / count:.2f} ms each, {peak:.0f} MB at most")
+            seconds, peak = time.process_time() - start, resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1e3
+            print(f"{count} images: {seconds:.1f} s of CPU, {1e3 * seconds / count:.2f} ms each, {peak:.0f} MB at most")
 
 
 if __name__ == "__main__":
