@@ -32,14 +32,12 @@ def fastai() -> None:
 
 
 def precision() -> None:
-    """The share of predictions that precision=auto leaves as they are with precision=32."""
-    for backbone in PRETRAINED:
+    """The share of predictions that precision=auto leaves as they are with precision=32, and its score."""
+    for backbone in os.environ.get("BACKBONES", " ".join(PRETRAINED)).split():
+        grid = ("-m", f"backbone={backbone}", "strategy=probe,tfe", "precision=auto,32")
+        sweeps = [tlrun(*on_given_folds(_table(name)), *grid).runs for name in SETS]
         for strategy in ("probe", "tfe"):
-            words = (f"backbone={backbone}", f"strategy={strategy}")
-            pairs = [
-                [tlrun(*on_given_folds(_table(name)), *words, f"precision={bits}") for bits in ("auto", 32)]
-                for name in SETS
-            ]
+            pairs = [(runs[strategy, "auto"], runs[strategy, "32"]) for runs in sweeps]
             same = [auto.predicted == exact.predicted for auto, exact in pairs]
             cells = (f"{each.mean():.1%} ({auto.score:.3f})" for each, (auto, _) in zip(same, pairs, strict=True))
             row(backbone, strategy, *cells, f"{pd.concat(same).mean():.1%}")

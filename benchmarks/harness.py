@@ -6,7 +6,7 @@ import subprocess
 import sys
 import tempfile
 import time
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 
 import pandas as pd
@@ -19,13 +19,20 @@ TLRUN = Path(sys.executable).with_name("tlrun")
 
 
 @dataclass
+class Run:
+    score: float
+    predicted: pd.Series
+
+
+@dataclass
 class Measured:
     seconds: float
     output: str
     peak_megabytes: float
     """Of the main process, without its mapped files."""
     score: float | None = None
-    predicted: pd.Series | None = None
+    runs: dict[tuple[str, str], Run] = field(default_factory=dict)
+    """By strategy and precision."""
 
 
 def measure(*command: object, status: int = 0, **environment: str) -> Measured:
@@ -46,9 +53,13 @@ def measure(*command: object, status: int = 0, **environment: str) -> Measured:
 def tlrun(*words: str) -> Measured:
     with tempfile.TemporaryDirectory() as scratch:
         done = measure(TLRUN, *words, f"out={scratch}/out", TLRUN_CACHE=f"{scratch}/cache")
-        run = min(Path(scratch).glob("out/runs/*"))
-        done.score = json.loads((run / "summary.json").read_text())["metrics"]["balanced_accuracy"]
-        done.predicted = pd.read_parquet(run / "predictions.parquet").set_index("sample")["predicted"]
+        for folder in Path(scratch).glob("out/runs/*"):
+            summary = json.loads((folder / "summary.json").read_text())
+            done.score = summary["metrics"]["balanced_accuracy"]
+            predicted = pd.read_parquet(folder / "predictions.parquet").set_index("sample")["predicted"]
+            done.runs[summary["settings"]["strategy"], summary["settings"].get("precision")] = Run(
+                done.score, predicted
+            )
     return done
 
 

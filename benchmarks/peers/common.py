@@ -40,7 +40,7 @@ class Images:
     """A map-style data set over the rows of a table."""
 
     def __init__(self, rows: pd.DataFrame, transform) -> None:
-        self.items = list(zip(rows["path"], rows["target"]))
+        self.items = list(zip(rows["path"], rows["target"], strict=True))
         self.transform = transform
 
     def __len__(self) -> int:
