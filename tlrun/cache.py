@@ -21,7 +21,7 @@ if TYPE_CHECKING:  # a dataclass would resolve a lazy import at once
 
 _DEFAULT_GIGABYTES = 20
 # The cache's folder may be one that holds other things too, and those are never touched.
-_OWN_FOLDERS = ("features", "unpacked", "inspected")
+_OWN_FOLDERS = ("features", "inspected")
 
 
 @dataclass(frozen=True)

@@ -20,12 +20,14 @@ usage: tlrun [-m] [SETTING=VALUE ...]
   tlrun dataset=folder dataset.path=DIR                   a folder of images for each class
   tlrun dataset=table dataset.path=FILE dataset.group=patient
   tlrun dataset=scgrn backbone=seresnext101 strategy=tfe
+  tlrun paper=t2d/table2                                  a paper's table
   tlrun -m strategy=probe,tfe,finetune backbone=resnet18  every combination
 
 settings (tlrun ls lists them all):
   dataset=  backbone=  strategy=  optimizer=  cv=         choose from a group
   optimizer.lr=  epochs=  batch_size=  seed=  cv.folds=  cv.repeats=  cv.fold=
   backbone.weights=FILE|random  precision=auto|32|bf16  accelerator=auto|cpu|gpu
+  augment.mirror=[horizontal]  augment.rotation=  augment.shift=  augment.colour=
   tune.SETTING=a,b                                        choose inside each training fold
   out=DIR  cache=false
 

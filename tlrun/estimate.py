@@ -1,5 +1,6 @@
 """A job's rough cost, from timing its network on a few of its pictures. Nothing is trained."""
 
+import itertools
 import time
 from dataclasses import dataclass
 
@@ -10,6 +11,7 @@ from tlrun.data.samples import Samples
 from tlrun.models import backbones
 from tlrun.models.compute import settle
 from tlrun.models.prefix import POOLED, Prefix
+from tlrun.stages.augmentation import fixed_views
 
 _TIMED_PICTURES = 8
 _STEP_IN_FORWARD_PASSES = 6  # forward and backward, without the shortcuts of frozen inference
@@ -43,7 +45,8 @@ def cost(job: Job, samples: Samples, split: Split) -> Cost:
         for stage in recipe.stages:
             prefix = Prefix(network, _frozen_layer(stage), compute)
             each = of_one_picture(prefix)
-            frozen |= {(prefix.key(None), flip): each for flip in (None, *getattr(stage, "flips", ()))}
+            views = itertools.product((None, *getattr(stage, "flips", ())), range(len(fixed_views([], stage.augment))))
+            frozen |= {(prefix.key(None), view): each for view in views}
             if isinstance(stage, Train) and stage.output != stage.frozen:
                 suffix = of_one_picture(Prefix(network, stage.output, compute)).seconds - each.seconds
                 training += max(suffix, 0) * _STEP_IN_FORWARD_PASSES * stage.epochs * trained_on

@@ -63,16 +63,23 @@ class FeatureStore:
 
     def rows(self, network: Network, layer: str, pictures: Sequence[Picture], flip: Flip | None = None) -> Rows:
         with self.stopwatch.timing("features"):
-            prefixes = self._prefixes.setdefault(network, {})
-            prefix = prefixes[layer] = prefixes.get(layer) or Prefix(network, layer, self.compute)
+            prefix = self._prefix(network, layer)
             shelves = self._shelves.setdefault(prefix, {})
             shelf = shelves[flip] = shelves.get(flip) or _Shelf(prefix.key(flip))
             if not self._fill(shelf, prefix, pictures, flip, None if network.tuned else self.cache):
-                return Rows(lambda places: self._live(prefix, [pictures[at] for at in places], flip), held=False)
+                return Rows(lambda places: self.live(network, layer, [pictures[at] for at in places], flip), held=False)
         ids = [picture.digest for picture in pictures]
         self._costs.setdefault(shelf.key, {}).update({name: shelf.costs[name] for name in ids})
         held = [shelf.rows[name] for name in ids]
         return Rows(lambda places: torch.stack([held[at] for at in places]), held=True)
+
+    def live(self, network: Network, layer: str, pictures: Sequence[Picture], flip: Flip | None = None) -> Tensor:
+        """Computed now, and not kept."""
+        start = time.perf_counter()
+        with self.stopwatch.timing("features"):
+            values = self._prefix(network, layer).run(pictures, flip, lambda steps: None)
+        self._live_seconds += time.perf_counter() - start
+        return values
 
     def take_costs(self) -> dict[str, float]:
         """What each prefix that was used since the last call costs from an empty cache, in seconds."""
@@ -114,12 +121,11 @@ class FeatureStore:
                 shelf.add(cache.write(shelf.key, shard) if cache else shard)
         return True
 
-    def _live(self, prefix: Prefix, pictures: Sequence[Picture], flip: Flip | None) -> Tensor:
-        start = time.perf_counter()
-        with self.stopwatch.timing("features"):
-            values = prefix.run(pictures, flip, lambda steps: None)
-        self._live_seconds += time.perf_counter() - start
-        return values
+    def _prefix(self, network: Network, layer: str) -> Prefix:
+        prefixes = self._prefixes.setdefault(network, {})
+        if layer not in prefixes:
+            prefixes[layer] = Prefix(network, layer, self.compute)
+        return prefixes[layer]
 
     def _bytes_in_memory(self) -> int:
         return sum(shelf.bytes_in_memory for shelves in self._shelves.values() for shelf in shelves.values())

@@ -8,7 +8,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from importlib import metadata
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import msgspec
 lazy import torch
@@ -21,10 +21,14 @@ from tlrun.data import loading, splits
 from tlrun.data.folds import Fold, Split
 from tlrun.data.pixels import BACKGROUND
 from tlrun.data.samples import Samples
+from tlrun.data.turned import with_turned_copies
 from tlrun.hashing import digest
 from tlrun.results import FORMAT, RunFolder
 lazy from tlrun.models import weights
-lazy from tlrun.models.compute import Compute, settle
+lazy from tlrun.models.compute import settle
+
+if TYPE_CHECKING:  # a dataclass would resolve a lazy import at once
+    from tlrun.models.compute import Compute
 
 _LIBRARIES = ("tlrun", "torch", "torchvision", "timm", "pytorch-lightning", "torchmetrics", "scikit-learn",
               "numpy", "pillow", "hydra-core", "mlflow")  # fmt: skip
@@ -116,13 +120,20 @@ class DataSource:
         self._split = functools.cache(lambda data, cv, seed: splits.split(self._samples(*data), cv, seed))
 
     def samples(self, config: Config) -> Samples:
-        return self._samples(config.dataset, config.cache, config.protocol)
+        return self._samples(*self._data_settings(config))
 
     def split(self, config: Config) -> Split:
-        return self._split((config.dataset, config.cache, config.protocol), config.cv, config.seed)
+        return self._split(self._data_settings(config), config.cv, config.seed)
 
-    def _under_protocol(self, dataset: AnyDataset, cached: bool, protocol: str) -> Samples:
-        return dataclasses.replace(self._load(dataset, cached), prevents_leaks=protocol == "strict")
+    @staticmethod
+    def _data_settings(config: Config) -> tuple[AnyDataset, bool, str, tuple[float, ...]]:
+        return config.dataset, config.cache, config.protocol, config.augment.angles
+
+    def _under_protocol(self, dataset: AnyDataset, cached: bool, protocol: str, angles: tuple[float, ...]) -> Samples:
+        samples = self._load(dataset, cached)
+        if protocol == "strict":
+            return samples
+        return dataclasses.replace(with_turned_copies(samples, angles), prevents_leaks=False)
 
 
 def distinct_plans(jobs: Sequence[Job]) -> list[Plan]:

@@ -13,7 +13,7 @@ from tlrun.errors import InputError, suggestion
 
 GROUPS = ("dataset", "backbone", "strategy", "optimizer", "cv")
 STAGES: tuple[type[Struct], ...] = get_args(AnyStage.__value__)
-INHERITED_BY_TRAINING = ("epochs", "batch_size", "optimizer", "curves")
+INHERITED_BY_STAGES = ("epochs", "batch_size", "optimizer", "augment", "curves")
 # Below these, the names are the user's own.
 _OPEN_ENDED = ("backbone.cuts.", "backbone.options.", "strategy.lr_factors.", "strategy.parameters.",
                "strategy.stages.")  # fmt: skip
@@ -40,7 +40,7 @@ def settings() -> dict[str, object]:
         f"strategy.{field.name}": field.type
         for stage in STAGES
         for field in structs.fields(stage)
-        if field.name not in INHERITED_BY_TRAINING
+        if field.name not in INHERITED_BY_STAGES
     }
     return dict(_leaves(Config, "")) | of_stages
 

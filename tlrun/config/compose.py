@@ -59,7 +59,7 @@ def _complete(stage: dict[str, Any], tree: dict[str, Any]) -> dict[str, Any]:
     """A stage with what it inherits from the top level, and with `strategy.NAME=` laid over it."""
     kinds = {kind.__struct_config__.tag: kind for kind in catalogue.STAGES}
     fields = kinds[stage["kind"]].__struct_fields__ if stage.get("kind") in kinds else ()
-    inherited = {name: tree.get(name, {}) for name in catalogue.INHERITED_BY_TRAINING}
+    inherited = {name: tree.get(name, {}) for name in catalogue.INHERITED_BY_STAGES}
     complete = {name: value for name, value in inherited.items() if name in fields}
     for layer in (stage, {name: value for name, value in tree["strategy"].items() if name in fields}):
         for name, value in layer.items():
@@ -67,6 +67,8 @@ def _complete(stage: dict[str, Any], tree: dict[str, Any]) -> dict[str, Any]:
             complete[name] = complete[name] | value if both_tables else value
     if "optimizer" in complete and complete["optimizer"]["name"] == "adam":
         complete["optimizer"] = complete["optimizer"] | {"momentum": 0}
+    if tree["protocol"] == "published" and "augment" in complete:  # the turned copies are made before the split
+        complete["augment"] = complete["augment"] | {"angles": []}
     return complete
 
 

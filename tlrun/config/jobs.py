@@ -9,9 +9,9 @@ from tlrun.config.schema import RANDOM_WEIGHTS, AnyStage, Config, Estimator, Job
 from tlrun.errors import InputError
 
 _EXAMPLE_STRATEGY = {Train: "finetune", Ridge: "probe", Estimator: "svm"}
-_TUNABLE = ("backbone", "strategy", *catalogue.INHERITED_BY_TRAINING)
+_TUNABLE = ("backbone", "strategy", *catalogue.INHERITED_BY_STAGES)
 # These change where or how fast a result is made, or are described by the data itself.
-_NOT_DISTINGUISHING = ("out", "cache", "accelerator", "cv.fold", "dataset.path")
+_NOT_DISTINGUISHING = ("out", "cache", "accelerator", "cv.fold", "dataset.path", "dataset.root")
 
 
 def job(typed: Overrides) -> Job:
@@ -76,6 +76,10 @@ def _why_ignored(key: str, recipes: tuple[Recipe, ...], strategy: str) -> str | 
     optimizers = {stage.optimizer.name for stage in stages if isinstance(stage, Train)}
     if key == "optimizer.momentum" and optimizers == {"adam"}:
         return f"optimizer=adam ignores {key}; optimizer=sgd uses it."
+    if key == "augment.live" and not optimizers:
+        return f"strategy={strategy} ignores {key}; strategy=finetune uses it."
+    if key in ("augment.views", "augment.live", "augment.seed") and not any(s.augment.is_random for s in stages):
+        return f"{key} is ignored without augment.mirror, augment.rotation, augment.shift or augment.colour."
     if key == "backbone.weights" and all(starts_afresh(recipe.stages) for recipe in recipes):
         return f"strategy={strategy} ignores {key}; strategy=finetune uses it."
     if key in ("tune.keep", "tune.folds") and len(recipes) == 1:

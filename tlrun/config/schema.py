@@ -36,8 +36,25 @@ class Curves(Settings, frozen=True, kw_only=True):
     held_out: bool = False
 
 
+class Augment(Settings, frozen=True, kw_only=True):
+    mirror: tuple[Literal["horizontal", "vertical"], ...] = ()
+    rotation: Annotated[float, Meta(ge=0, le=180)] = 0.0
+    shift: Probability = 0.0
+    colour: Probability = 0.0
+    angles: tuple[Annotated[float, Meta(gt=-360, lt=360)], ...] = ()
+    views: Annotated[int, Meta(ge=1, le=100)] = 4
+    live: bool = False
+    seed: Index = 0
+
+    @property
+    def is_random(self) -> bool:
+        return bool(self.mirror or self.rotation or self.shift or self.colour)
+
+
 class Stage(Settings, tag_field="kind", frozen=True, kw_only=True):
     """`kind` names the module of `tlrun.stages` that fits it."""
+
+    augment: Augment = Augment()
 
 
 class Train(Stage, tag="train", frozen=True, kw_only=True):
@@ -96,6 +113,7 @@ class Config(Settings, frozen=True, kw_only=True):
     optimizer: Optimizer
     cv: AnyCV
     tune: Tune = Tune()
+    augment: Augment = Augment()
     curves: Curves = Curves()
     epochs: Count
     batch_size: Count

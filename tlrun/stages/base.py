@@ -10,11 +10,12 @@ import numpy as np
 import torch
 from torch import nn
 
-from tlrun.config.schema import Backbone, Flip
+from tlrun.config.schema import Augment, Backbone, Flip
 from tlrun.data.partition import inner_folds
 from tlrun.data.samples import Picture
 from tlrun.features import FeatureStore
 from tlrun.models.network import Network
+from tlrun.stages.augmentation import fixed_views
 
 _PREDICTION_BATCH = 32
 
@@ -58,6 +59,17 @@ class Lesson:
     def only(self, mask: np.ndarray) -> Lesson:
         pictures = list(itertools.compress(self.pictures, mask))
         return Lesson(pictures, self.targets[mask], self.units[mask], self.classes, self.seed, self.store)
+
+    def augmented(self, augment: Augment) -> Lesson:
+        """The samples, and after them their views, each in its sample's unit so that no split parts them."""
+        views = fixed_views(self.pictures, augment)
+        return dataclasses.replace(
+            self,
+            pictures=[*view for view in views],
+            targets=np.tile(self.targets, len(views)),
+            units=np.tile(self.units, len(views)),
+            validation=None if self.validation is None else np.tile(self.validation, len(views)),
+        )
 
     def held_out_masks(self, count: int) -> list[np.ndarray]:
         if self.validation is not None:

@@ -20,6 +20,7 @@ _CALIBRATION_FOLDS = 3
 
 
 def fit(stage: Estimator, lesson: Lesson, start: Start) -> Fitted:
+    samples, lesson = len(lesson.targets), lesson.augmented(stage.augment)
     rows = lesson.store.rows(start.network, stage.layer, lesson.pictures)
     features = _as_array(rows(np.arange(len(lesson.pictures))))
     pipeline = make_pipeline(StandardScaler(), _classifier(stage, lesson.seed))
@@ -27,7 +28,7 @@ def fit(stage: Estimator, lesson: Lesson, start: Start) -> Fitted:
     held_out = np.full((1, len(features), lesson.classes), np.nan)
     for mask in lesson.held_out_masks(_CALIBRATION_FOLDS):
         held_out[0, mask] = _scores(clone(pipeline).fit(features[~mask], lesson.targets[~mask]), features[mask])
-    calibration = calibrate(held_out, lesson.targets, expected_weight=1.0)
+    calibration = calibrate(held_out[:, :samples], lesson.targets[:samples], expected_weight=1.0)
 
     head = EstimatorHead(pipeline.fit(features, lesson.targets), calibration)
     predicted = head(torch.from_numpy(features)).argmax(1).numpy()

@@ -20,7 +20,7 @@ class Classifier(LightningModule):
         super().__init__()
         self.stage, self.trained, self.lr_factors, self.steps = stage, trained, lr_factors, steps
         self.class_weights = nn.Buffer(class_weights)
-        self.running = nn.ModuleDict({name: MeanMetric(nan_strategy="disable") for name in ("loss", "accuracy")})
+        self.running = {name: MeanMetric(nan_strategy="disable") for name in ("loss", "accuracy", "mse")}
 
     def training_step(self, batch: tuple[Tensor, Tensor]) -> Tensor:
         inputs, targets = batch
@@ -28,15 +28,16 @@ class Classifier(LightningModule):
         loss = self._loss(logits, targets)
         if not loss.isfinite():
             raise FloatingPointError(f"The loss became {loss} in epoch {self.current_epoch + 1}. Lower optimizer.lr.")
-        self.running["loss"].update(loss.detach(), len(targets))  # type: ignore[operator]
-        self.running["accuracy"].update((logits.argmax(1) == targets).float())  # type: ignore[operator]
+        with torch.no_grad():
+            step = {"loss": loss, "accuracy": logits.argmax(1) == targets, "mse": _squared_errors(logits, targets)}
+            for name, values in step.items():
+                self.running[name].update(values.float().mean().cpu(), len(targets))
         return loss
 
     def take_means(self) -> dict[str, float]:
-        """The loss and the accuracy over the steps since the last call."""
-        metrics: dict[str, Any] = dict(self.running)
-        means = {name: float(metric.compute()) for name, metric in metrics.items()}
-        for metric in metrics.values():
+        """Over the steps since the last call."""
+        means = {name: float(metric.compute()) for name, metric in self.running.items()}
+        for metric in self.running.values():
             metric.reset()
         return means
 
@@ -65,8 +66,7 @@ class Classifier(LightningModule):
 
     def _loss(self, logits: Tensor, targets: Tensor) -> Tensor:
         if self.stage.loss == "mse":
-            wanted = nn.functional.one_hot(targets, logits.shape[1])
-            losses = (logits.softmax(1) - wanted).square().mean(1)
+            losses = _squared_errors(logits, targets)
         else:
             smoothing = self.stage.label_smoothing
             losses = nn.functional.cross_entropy(logits, targets, reduction="none", label_smoothing=smoothing)
@@ -74,6 +74,10 @@ class Classifier(LightningModule):
 
     def _warm_up_then_cosine(self, step: int) -> float:
         return min(1, (step + 1) / (_WARM_UP_SHARE * self.steps)) * (1 + math.cos(math.pi * step / self.steps)) / 2
+
+
+def _squared_errors(logits: Tensor, targets: Tensor) -> Tensor:
+    return (logits.softmax(1) - nn.functional.one_hot(targets, logits.shape[1])).square().mean(1)
 
 
 def _optimizer(settings: Optimizer, groups: list[dict[str, Any]]) -> torch.optim.Optimizer:

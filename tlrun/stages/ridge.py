@@ -21,18 +21,20 @@ _CHUNK = 256
 
 
 def fit(stage: Ridge, lesson: Lesson, start: Start) -> Fitted:
+    samples, lesson = len(lesson.targets), lesson.augmented(stage.augment)
     blocks = _blocks(stage, start.network).flatten()
     columns = (blocks >= 0).nonzero()[:, 0]
     design = _design_matrix(stage, lesson, start.network, columns)
     mean, scale = _standardise(design[:, :-1], blocks[columns])
 
-    root_weights = torch.tensor(balanced_weights(lesson.targets)).float().sqrt()[:, None]
+    root_weights = torch.tensor(balanced_weights(lesson.targets) * samples / len(design)).float().sqrt()[:, None]
     goals = (torch.eye(lesson.classes)[lesson.targets] - 1 / lesson.classes) * root_weights
     solver = RidgeSolver(design.mul_(root_weights), goals)
     residuals = solver.held_out_residuals(stage.penalties, lesson.units)
-    best = int(residuals.square().sum((1, 2)).argmin())
-    held_out = ((goals - residuals[best]) / root_weights).numpy()[None]
-    calibration = calibrate(held_out, lesson.targets, _USUAL_SHARPNESS)
+    # Test pictures are not augmented, so the originals alone choose and calibrate.
+    best = int(residuals[:, :samples].square().sum((1, 2)).argmin())
+    held_out = ((goals - residuals[best]) / root_weights).numpy()[None, :samples]
+    calibration = calibrate(held_out, lesson.targets[:samples], _USUAL_SHARPNESS)
 
     solution = solver.coefficients(stage.penalties[best]) * float(calibration.weights[0])
     offsets = torch.tensor(calibration.offsets).float()

@@ -1,7 +1,9 @@
 """Trains a head, and any layers after the frozen cut, with Lightning."""
 
 import dataclasses
-from collections.abc import Callable
+import functools
+import itertools
+from collections.abc import Callable, Sequence
 
 import numpy as np
 import torch
@@ -11,12 +13,15 @@ from pytorch_lightning.plugins.environments import LightningEnvironment
 from torch import Tensor, nn
 
 from tlrun import terminal
-from tlrun.config.schema import RANDOM_WEIGHTS, Train
+from tlrun.config.schema import RANDOM_WEIGHTS, Augment, Flip, Train
 from tlrun.data.partition import inner_holdout
+from tlrun.data.samples import Picture
 from tlrun.errors import InputError
+from tlrun.features import Rows
 from tlrun.models import backbones
 from tlrun.models.heads import Head
 from tlrun.models.network import Network
+from tlrun.stages.augmentation import RandomView, fixed_views
 from tlrun.stages.base import Fitted, Lesson, Model, Start, balanced_weights, size_of
 from tlrun.stages.calibration import balanced_log_loss
 from tlrun.stages.callbacks import Curve, EarlyStopping
@@ -29,7 +34,7 @@ _HEAD_PARTS = {"head": "dense", "attention": "gather"}
 def fit(stage: Train, lesson: Lesson, start: Start) -> Fitted:
     store, observer = lesson.store, lesson.observer
     taught, stopping = _hold_out_for_stopping(stage, lesson)
-    views = [store.rows(start.network, stage.frozen, taught.pictures, flip) for flip in (None, *stage.flips)]
+    views = _views(stage, taught, start.network)
     data = TrainingData(views, taught.targets, stage.batch_size, lesson.seed, store.compute.device.type == "cuda")
 
     network = _network_to_tune(stage, start, lesson.seed)
@@ -83,6 +88,22 @@ def check(stage: Train, network: Network) -> None:
         raise InputError(f"strategy.reinitialise={stage.reinitialise} reaches into the frozen layers.")
     for layer in stage.lr_factors.keys() - _HEAD_PARTS:
         network.position(layer)
+
+
+def _views(stage: Train, lesson: Lesson, network: Network) -> list[Rows]:
+    """Each time that a sample is shown, one of these is drawn."""
+    store, augment, flips = lesson.store, stage.augment, (None, *stage.flips)
+    if not (augment.live and augment.is_random):
+        views = fixed_views(lesson.pictures, augment)
+        return [store.rows(network, stage.frozen, view, flip) for view in views for flip in flips]
+    numbers = itertools.count(lesson.seed)
+
+    def draw(pictures: Sequence[Picture], flip: Flip | None, places: np.ndarray) -> Tensor:
+        fresh = [RandomView(pictures[at], augment, next(numbers)) for at in places]
+        return store.live(network, stage.frozen, fresh, flip)
+
+    turned = fixed_views(lesson.pictures, Augment(angles=augment.angles))
+    return [Rows(functools.partial(draw, view, flip), held=False) for view in turned for flip in flips]
 
 
 class _AsTrainingInput(nn.Module):
