@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 import pytest
 import yaml
-from support import picture
+from support import picture, write_images
 
 STRATEGIES = ["probe", "svm", "tfe", "tft", "scratch", "finetune", "attention"]
 QUICK = ("epochs=2", "precision=32")
@@ -128,3 +128,18 @@ def test_real_pretrained_weights_learn_the_simulated_demo(tlrun):
     assert 0.7 < done.summary["metrics"]["balanced_accuracy"] < 1
     assert done.summary["caveats"] == ["simulated data"]
     assert "simulated data" in done.stdout
+
+
+def test_any_scikit_learn_classifier_takes_the_place_of_the_svm(train):
+    neighbours = ("strategy.estimator=sklearn.neighbors.KNeighborsClassifier", "strategy.parameters.n_neighbors=3")
+
+    assert train("strategy=svm", *neighbours).summary["metrics"]["balanced_accuracy"] > 0.9
+
+
+@pytest.mark.parametrize("strategy", ["probe", "svm", "auto"])
+@pytest.mark.parametrize("grouping", ["dataset.group=none", "dataset.group=part"])
+def test_two_folds_of_a_handful_of_images_still_learn(train, tmp_path, strategy, grouping):
+    few = write_images(tmp_path / "few", each=6)
+    done = train(*table(few, grouping), "cv.folds=2", f"strategy={strategy}", "epochs=2")
+
+    assert done.summary["metrics"]["balanced_accuracy"] > 0.8

@@ -61,6 +61,8 @@ def _complete(stage: dict[str, Any], tree: dict[str, Any]) -> dict[str, Any]:
     fields = kinds[stage["kind"]].__struct_fields__ if stage.get("kind") in kinds else ()
     inherited = {name: tree.get(name, {}) for name in catalogue.INHERITED_BY_STAGES}
     complete = {name: value for name, value in inherited.items() if name in fields}
+    if "estimator" in tree["strategy"]:  # one classifier's parameters do not fit another
+        stage = {name: value for name, value in stage.items() if name != "parameters"}
     for layer in (stage, {name: value for name, value in tree["strategy"].items() if name in fields}):
         for name, value in layer.items():
             both_tables = isinstance(value, dict) and isinstance(complete.get(name), dict)
