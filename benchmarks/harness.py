@@ -13,7 +13,7 @@ import pandas as pd
 
 HERE = Path(__file__).parent
 DATA = Path(os.environ.get("TLRUN_BENCH_DATA", HERE.parents[1] / "shared" / "data")).absolute()
-SETS = ("colorectal", "malaria", "blood")
+SETS = os.environ.get("SETS", "colorectal malaria blood").split()
 FOLDS = 5
 TLRUN = Path(sys.executable).with_name("tlrun")
 

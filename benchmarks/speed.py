@@ -39,18 +39,18 @@ def stock() -> None:
 
 def tft() -> None:
     scaled = _scaled("stock_training.py", "--model", "resnet50.a1_in1k", STRATEGY="tft")
-    for precision in ("precision=auto", "precision=bf16"):
+    for precision in PRECISIONS:
         ours = tlrun(*on_given_folds(_table()), "backbone=resnet50", "strategy=tft", precision).seconds
         compare(f"tft, {precision}", ours, scaled, "stock_training.py, one fold scaled to five")
 
 
 def training() -> None:
-    """Every layer trained: one fold and three epochs on both sides."""
+    """Every layer trained: one fold and two epochs on both sides. With nothing frozen, auto is 32."""
     for strategy in ("finetune", "scratch"):
-        words = ("--model", "resnet50.a1_in1k", "--folds", 1, "--epochs", 3)
+        words = ("--model", "resnet50.a1_in1k", "--folds", 1, "--epochs", 2)
         theirs = peer("stock_training.py", _table(), *words, STRATEGY=strategy).seconds
         for precision in ("precision=auto", "precision=bf16"):
-            settings = ("backbone=resnet50", f"strategy={strategy}", "epochs=3", "cv.fold=0", precision)
+            settings = ("backbone=resnet50", f"strategy={strategy}", "epochs=2", "cv.fold=0", precision)
             compare(f"{strategy}, {precision}", tlrun(*on_given_folds(_table()), *settings).seconds, theirs, "stock")
 
 
