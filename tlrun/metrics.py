@@ -1,5 +1,7 @@
 """Scores from labels and probabilities. An undefined score is NaN, never zero."""
 
+from typing import NamedTuple
+
 import numpy as np
 import pandas as pd
 
@@ -11,34 +13,46 @@ def confusion(targets: np.ndarray, predicted: np.ndarray, classes: int) -> np.nd
     return np.bincount(targets * classes + predicted, minlength=classes**2).reshape(classes, classes)
 
 
-def class_scores(matrix: np.ndarray) -> dict[str, np.ndarray]:
-    """Each class against the rest. Takes one confusion matrix or a stack of them."""
-    tp = np.diagonal(matrix, axis1=-2, axis2=-1).astype(float)
-    fn, fp = matrix.sum(axis=-1) - tp, matrix.sum(axis=-2) - tp
-    tn = matrix.sum(axis=(-2, -1))[..., None] - tp - fn - fp
-    recall, specificity = _ratio(tp, tp + fn), _ratio(tn, tn + fp)
+class Tally(NamedTuple):
+    """All that the scores need of a confusion matrix, or of a stack of them. The last axis is the class."""
+
+    right: np.ndarray
+    true: np.ndarray
+    predicted: np.ndarray
+
+    @classmethod
+    def of(cls, matrix: np.ndarray) -> Tally:
+        counts = matrix.astype(float)
+        return cls(np.diagonal(counts, axis1=-2, axis2=-1), counts.sum(axis=-1), counts.sum(axis=-2))
+
+
+def class_scores(tally: Tally) -> dict[str, np.ndarray]:
+    """Each class against the rest."""
+    tp, fn, fp = tally.right, tally.true - tally.right, tally.predicted - tally.right
+    tn = tally.true.sum(axis=-1, keepdims=True) - tp - fn - fp
+    recall, specificity = ratio(tp, tp + fn), ratio(tn, tn + fp)
     present, others_present = tp + fn > 0, tn + fp > 0
     # A class that is absent cannot be found, so its precision and F1 say nothing about the model.
     return {
         "balanced_accuracy": (recall + specificity) / 2,
-        "accuracy": _ratio(tp + tn, tp + tn + fp + fn),
-        "precision": np.where(present, _ratio(tp, tp + fp), np.nan),
+        "accuracy": ratio(tp + tn, tp + tn + fp + fn),
+        "precision": np.where(present, ratio(tp, tp + fp), np.nan),
         "recall": recall,
         "specificity": specificity,
-        "npv": np.where(others_present, _ratio(tn, tn + fn), np.nan),
-        "f1": np.where(present, _ratio(2 * tp, 2 * tp + fp + fn), np.nan),
-        "mcc": _mcc(np.stack([np.stack([tn, fp], -1), np.stack([fn, tp], -1)], -2)),
+        "npv": np.where(others_present, ratio(tn, tn + fn), np.nan),
+        "f1": np.where(present, ratio(2 * tp, 2 * tp + fp + fn), np.nan),
+        "mcc": _correlation(tp * tn - fp * fn, (tp + fn) * (tn + fp), (tp + fp) * (tn + fn)),
     }
 
 
-def overall_scores(matrix: np.ndarray, positive: int | None) -> dict[str, np.ndarray]:
+def overall_scores(tally: Tally, positive: int | None) -> dict[str, np.ndarray]:
     """The positive class's scores where there is one, and else the mean over the classes."""
-    each = class_scores(matrix)
-    several = (matrix.sum(axis=-1) > 0).sum(axis=-1) > 1
+    each = class_scores(tally)
+    several = (tally.true > 0).sum(axis=-1) > 1
     return {name: across_classes(values, positive) for name, values in each.items()} | {
         "balanced_accuracy": np.where(several, defined_mean(each["recall"]), np.nan),
-        "accuracy": _ratio(np.trace(matrix, axis1=-2, axis2=-1), matrix.sum(axis=(-2, -1))),
-        "mcc": _mcc(matrix),
+        "accuracy": ratio(tally.right.sum(axis=-1), tally.true.sum(axis=-1)),
+        "mcc": _mcc(tally),
     }
 
 
@@ -47,7 +61,7 @@ def class_aurocs(targets: np.ndarray, probabilities: np.ndarray) -> np.ndarray:
     members = targets[:, None] == np.arange(probabilities.shape[1])
     ranks = pd.DataFrame(probabilities).rank().to_numpy()
     count = members.sum(axis=0)
-    return _ratio((ranks * members).sum(axis=0) - count * (count + 1) / 2, count * (len(targets) - count))
+    return ratio((ranks * members).sum(axis=0) - count * (count + 1) / 2, count * (len(targets) - count))
 
 
 def across_classes(values: np.ndarray, positive: int | None) -> np.ndarray:
@@ -55,19 +69,23 @@ def across_classes(values: np.ndarray, positive: int | None) -> np.ndarray:
 
 
 def defined_mean(values: np.ndarray, axis: int = -1) -> np.ndarray:
-    return _ratio(np.nansum(values, axis=axis), np.isfinite(values).sum(axis=axis))
+    return ratio(np.nansum(values, axis=axis), np.isfinite(values).sum(axis=axis))
 
 
-def _mcc(matrix: np.ndarray) -> np.ndarray:
-    true, predicted = matrix.sum(axis=-1, dtype=float), matrix.sum(axis=-2, dtype=float)
+def _mcc(tally: Tally) -> np.ndarray:
+    right, true, predicted = tally
     total = true.sum(axis=-1)
-    covariance = np.trace(matrix, axis1=-2, axis2=-1) * total - (true * predicted).sum(axis=-1)
+    covariance = right.sum(axis=-1) * total - (true * predicted).sum(axis=-1)
     true_spread, predicted_spread = (total**2 - (counts**2).sum(axis=-1) for counts in (true, predicted))
+    return _correlation(covariance, true_spread, predicted_spread)
+
+
+def _correlation(covariance: np.ndarray, true_spread: np.ndarray, predicted_spread: np.ndarray) -> np.ndarray:
     # One prediction for all is uncorrelated with the labels; one label for all leaves MCC undefined.
-    mcc = np.nan_to_num(_ratio(covariance, np.sqrt(true_spread * predicted_spread)))
+    mcc = np.nan_to_num(ratio(covariance, np.sqrt(true_spread * predicted_spread)))
     return np.where(true_spread > 0, mcc, np.nan)
 
 
-def _ratio(numerator: np.ndarray, denominator: np.ndarray) -> np.ndarray:
+def ratio(numerator: np.ndarray, denominator: np.ndarray) -> np.ndarray:
     undefined = np.full(np.shape(numerator), np.nan)
     return np.divide(numerator, denominator, out=undefined, where=denominator > 0)

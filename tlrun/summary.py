@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 
 from tlrun import metrics
+from tlrun.metrics import Tally
 
 ACTIVITIES = ("loading", "features", "training", "prediction")
 
@@ -20,11 +21,11 @@ def summarise(description: dict[str, Any], rows: pd.DataFrame, records: list[dic
     aurocs = np.stack([metrics.class_aurocs(*targets_and_probabilities(fold, classes)) for fold in folds])
 
     by_fold = pd.DataFrame(
-        metrics.overall_scores(matrices, positive) | {"auroc": metrics.across_classes(aurocs, positive)}
+        metrics.overall_scores(Tally.of(matrices), positive) | {"auroc": metrics.across_classes(aurocs, positive)}
     )
     pooled = matrices.sum(axis=0)
-    overall = metrics.overall_scores(pooled, positive) | {"auroc": by_fold["auroc"].mean()}
-    by_class = metrics.class_scores(pooled) | {"auroc": metrics.defined_mean(aurocs, axis=0)}
+    overall = metrics.overall_scores(Tally.of(pooled), positive) | {"auroc": by_fold["auroc"].mean()}
+    by_class = metrics.class_scores(Tally.of(pooled)) | {"auroc": metrics.defined_mean(aurocs, axis=0)}
     return description | {
         "complete": len(records) == description["split"]["folds"],
         "metrics": {name: float(value) for name, value in overall.items()},

@@ -1,44 +1,39 @@
 """The short table that ends a command."""
 
 from collections.abc import Sequence
-from typing import Any
 
 from tlrun import terminal
+from tlrun.config.papers import Criterion
+from tlrun.report.cells import text
+from tlrun.report.ranking import Ranking, rankings
+from tlrun.report.runs import data_line, names, unfinished
+from tlrun.report.scores import TITLES
 from tlrun.results import RunFolder
 
-_SHOWN = {"balanced_accuracy": "balanced accuracy", "accuracy": "accuracy", "f1": "F1", "auroc": "AUROC"}
+_BESIDE = ("accuracy", "f1", "auroc")
 
 
-def show(folders: Sequence[RunFolder]) -> None:
-    runs = {folder: summary for folder in folders if (summary := folder.summary())}
-    if not runs:
-        return
-    settings = [summary["settings"] for summary in runs.values()]
-    keys = dict.fromkeys(key for each in settings for key in each)
-    columns = [key for key in keys if key in ("backbone", "strategy") or len({each.get(key) for each in settings}) > 1]
-    ranked = sorted(
-        runs, key=lambda run: (not runs[run]["complete"], -(runs[run]["metrics"]["balanced_accuracy"] or 0))
-    )
-    for line in dict.fromkeys(map(_data_line, runs.values())):
-        print(line)
-    terminal.print_table(
-        [*columns, *_SHOWN.values(), "seconds", ""], [_row(runs[folder], columns) for folder in ranked]
-    )
-    print(f"Results: {ranked[0].path if len(ranked) == 1 else ranked[0].path.parent}")
+def show(folders: Sequence[RunFolder], criterion: Criterion) -> None:
+    for ranking in rankings(folders, criterion):
+        _show_ranking(ranking)
+    if states := unfinished(folders):
+        descriptions = [folder.description() for folder in states]
+        named = zip(names(descriptions), descriptions, states.values(), strict=True)
+        terminal.print_table(["not ranked", "data", ""], [(name, d["data"]["name"], state) for name, d, state in named])
+    print(f"Results: {folders[0].path if len(folders) == 1 else folders[0].path.parent}")
 
 
-def _data_line(summary: dict[str, Any]) -> str:
-    data = summary["data"]
-    groups = f" in {data['groups']} groups" if data["groups"] else ""
-    positive = f", positive class {data['positive']}" if data["positive"] else ""
-    return f"{data['name']}: {data['samples']} samples{groups}, {len(data['classes'])} classes{positive}"
-
-
-def _row(summary: dict[str, Any], columns: list[str]) -> list[str]:
-    partial = [] if summary["complete"] else [f"partial: {len(summary['folds'])} of {summary['split']['folds']} folds"]
-    return [
-        *(summary["settings"].get(key, "-") for key in columns),
-        *("-" if (score := summary["metrics"][name]) is None else f"{score:.3f}" for name in _SHOWN),
-        f"{summary['seconds']['total']:.1f}",
-        "; ".join([*partial, *summary["caveats"]]),
-    ]
+def _show_ranking(ranking: Ranking) -> None:
+    print(data_line(ranking.best.data))
+    by_group = ranking.criterion.level == "sample" and all(run.by_group for run in ranking.runs)
+    rows = []
+    for run in ranking.runs:
+        row = {"run": run.name, f"{ranking.title} [95% interval]": text(ranking.estimate(run))}
+        if by_group and run.by_group:
+            row["by group"] = text(run.by_group.estimate(ranking.criterion.score))
+        if ranking.criterion.level == "sample":
+            row |= {TITLES[name]: text(run.summary["metrics"][name]) for name in _BESIDE}
+        rows.append(row | {"seconds": f"{run.summary['seconds']['total']:.1f}", "": "; ".join(run.caveats)})
+    terminal.print_table(list(rows[0]), [list(row.values()) for row in rows])
+    if ranking.corrected:
+        print(f"Being picked from {len(ranking.rivals)} flatters the best. Bias-corrected: {text(ranking.corrected)}")

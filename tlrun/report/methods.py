@@ -1,0 +1,124 @@
+"""A methods paragraph, written from what the runs saved."""
+
+from typing import Any
+
+from tlrun.config.schema import RANDOM_WEIGHTS
+from tlrun.report.bootstrap import RESAMPLES
+from tlrun.report.formats import caveat_line
+from tlrun.report.ranking import Ranking
+from tlrun.report.runs import Run
+
+_OPTIMIZERS = {"adam": "Adam", "rmsprop": "RMSprop", "sgd": "SGD"}
+_LOSSES = {"cross_entropy": "cross-entropy", "mse": "squared error"}
+_SOFTWARE = {"tlrun": "tlrun", "torch": "PyTorch", "timm": "timm", "scikit-learn": "scikit-learn"}
+
+
+def paragraph(ranking: Ranking) -> str:
+    best, config = ranking.best, ranking.best.folder.config()
+    sentences = [_data(best), _split(best, config), _model(ranking, config), *_statistics(ranking), _software(best)]
+    return " ".join([*sentences, caveat_line(list(best.caveats))]).strip()
+
+
+def _data(run: Run) -> str:
+    data = run.data
+    groups = f" from {data['groups']} groups" if data["groups"] else ""
+    positive = f", with {data['positive']} as the positive class" if data["positive"] else ""
+    classes = f"{len(data['classes'])} classes ({', '.join(data['classes'])})"
+    return f"The data set {data['name']} had {data['samples']} samples{groups} in {classes}{positive}."
+
+
+def _split(run: Run, config: dict[str, Any]) -> str:
+    cv, rows = config["cv"], run.by_sample.rows
+    folds, repeats = rows["fold"].nunique(), rows["repeat"].nunique()
+    if config["dataset"].get("fold") or cv["kind"] not in ("kfold", "holdout"):
+        design = "on a test set that the data defined" if folds == 1 else f"on {folds} folds that the data defined"
+    elif cv["kind"] == "holdout":
+        design = f"on a stratified hold-out set of {cv['test_share']:.0%}"
+    else:
+        design = f"by stratified {folds}-fold cross-validation"
+    again = f", repeated {repeats} times" if repeats > 1 else ""
+    whole = run.data["groups"] and (rows.groupby("group")["unit"].nunique() == 1).all()
+    return f"Models were scored {design}{again}{', with each group kept on one side of every split' if whole else ''}."
+
+
+def _model(ranking: Ranking, config: dict[str, Any]) -> str:
+    count, recipes = len(ranking.runs), config["recipes"]
+    subject = f"Of {count} configurations, the best by {ranking.title}" if count > 1 else "The model"
+    if len(recipes) > 1:
+        verb = "blended" if config["tune"]["keep"] == "blend" else "chose among"
+        listed = "; ".join(recipe["name"] for recipe in recipes)
+        return f"{subject} {verb} {len(recipes)} candidates inside each training fold ({listed})."
+    backbone, stages = recipes[0]["backbone"], recipes[0]["stages"]
+    weights = {None: "its pretrained weights", RANDOM_WEIGHTS: "random weights"}.get(backbone["weights"], "our weights")
+    size = f" at {backbone['size']} pixels" if backbone["size"] else ""
+    steps = " Then ".join(f"{_stage(stage)}." for stage in stages)
+    return f"{subject} used {backbone['name']} ({backbone['library']}){size} with {weights}, and {steps}"
+
+
+def _stage(stage: dict[str, Any]) -> str:
+    flips = f", with flipped views ({', '.join(stage['flips'])})" if stage.get("flips") else ""
+    match stage["kind"]:
+        case "ridge":
+            return (
+                f"a class-balanced ridge classifier was fitted to its pooled frozen features{flips}, "
+                "with the penalty and the calibration chosen inside each training fold"
+            )
+        case "estimator":
+            parameters = ", ".join(f"{name}={value}" for name, value in stage["parameters"].items())
+            return f"{stage['estimator']}({parameters}) was fitted to the standardised output of layer {stage['layer']}"
+        case "train":
+            return _training(stage) + flips
+    return f"a stage of the kind {stage['kind']} was fitted"
+
+
+def _training(stage: dict[str, Any]) -> str:
+    optimizer, head = stage["optimizer"], f"a new {'attention' if stage['head'] == 'attention' else 'dense'} head"
+    if stage["frozen"] == stage["output"]:
+        what = f"{head} on the frozen network was"
+    else:
+        what = (
+            f"{'all layers' if stage['frozen'] == 'input' else f'the layers after {stage["frozen"]}'} and {head} were"
+        )
+    details = {
+        "learning rate": optimizer["lr"],
+        "momentum": optimizer["momentum"],
+        "weight decay": optimizer["weight_decay"],
+        "batch size": stage["batch_size"],
+        "dropout": stage["dropout"],
+        "label smoothing": stage["label_smoothing"],
+        "gradient norm limit": stage["clip_norm"],
+        "early-stopping patience": stage["patience"],
+    }
+    listed = [f"{name} {value:g}" for name, value in details.items() if value]
+    listed += [f"rate factor {factor:g} for {layer}" for layer, factor in stage["lr_factors"].items() if factor != 1]
+    listed += ["warm-up and cosine decay"] if stage["schedule"] == "cosine" else []
+    loss = ("class-balanced " if stage["class_weights"] else "") + _LOSSES.get(stage["loss"], stage["loss"])
+    epochs = f"{stage['epochs']} epoch{'s' if stage['epochs'] > 1 else ''}"
+    return f"{what} trained for {epochs} on {loss} with {_OPTIMIZERS[optimizer['name']]} ({', '.join(listed)})"
+
+
+def _statistics(ranking: Ranking) -> list[str]:
+    units = "groups" if ranking.best.data["groups"] else "samples"
+    sentences = [
+        "Scores are of the pooled out-of-fold predictions, except AUROC, which is the mean over folds.",
+        f"95% intervals are expanded percentile intervals from {RESAMPLES:,} bootstrap resamples of the {units}.",
+    ]
+    if any(len(pair.first.summary["folds"]) > 1 for pair in ranking.pairs):
+        sentences.append(
+            "Configurations on the same folds were compared by the corrected resampled t-test (Nadeau and Bengio), "
+            "with Holm's adjustment over all pairs."
+        )
+    if ranking.corrected:
+        sentences.append(
+            "The best score was corrected for its selection by bootstrap bias-corrected cross-validation "
+            "(Tsamardinos et al. 2018)."
+        )
+    return sentences
+
+
+def _software(run: Run) -> str:
+    environment = run.summary["environment"]
+    versions = ", ".join(f"{title} {environment['libraries'][name]}" for name, title in _SOFTWARE.items())
+    device = f"{environment['cores']} CPU cores" if environment["device"] == "cpu" else environment["device"]
+    precision = "bfloat16" if run.summary["precision"] == "bf16" else "float32"
+    return f"We used {versions}, on {device}, with the precision set to {precision} and seed {run.settings['seed']}."

@@ -1,0 +1,99 @@
+"""The whole runs on one data set, best first."""
+
+import functools
+import itertools
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+
+from tlrun.config.papers import Criterion
+from tlrun.report import comparison
+from tlrun.report.bootstrap import Estimate
+from tlrun.report.runs import Run, whole_runs
+from tlrun.report.scores import TITLES, Scores
+from tlrun.results import RunFolder
+
+
+class Pair(NamedTuple):
+    first: Run
+    second: Run
+    p: float
+    adjusted_p: float
+
+
+@dataclass(frozen=True)
+class Ranking:
+    runs: list[Run]
+    criterion: Criterion
+
+    @property
+    def best(self) -> Run:
+        return self.runs[0]
+
+    @property
+    def title(self) -> str:
+        return TITLES[self.criterion.score] + (" by group" if self.criterion.level == "group" else "")
+
+    def scores(self, run: Run) -> Scores:
+        return run.by_group if self.criterion.level == "group" and run.by_group else run.by_sample
+
+    def estimate(self, run: Run) -> Estimate:
+        return self.scores(run).estimate(self.criterion.score)
+
+    @functools.cached_property
+    def rivals(self) -> list[Run]:
+        """The runs that were tested on the winner's samples, the winner among them."""
+        best = self.best
+        return [run for run in self.runs if split_key(run) == split_key(best) or _tested(run) == _tested(best)]
+
+    @functools.cached_property
+    def corrected(self) -> Estimate | None:
+        """The winner's score, less what it gained by being picked."""
+        if len(self.rivals) < 2:
+            return None
+        return comparison.corrected_best([self.scores(run) for run in self.rivals], self.criterion.score)
+
+    @functools.cached_property
+    def pairs(self) -> list[Pair]:
+        """Every two runs on the same folds. Holm's adjustment is over all, since the order was not known before."""
+        of_folds = {run: self.scores(run).of_folds(self.criterion.score) for run in self.runs}
+        pairs = [(a, b) for a, b in itertools.combinations(self.runs, 2) if split_key(a) == split_key(b)]
+        p_values = [comparison.corrected_t_test(of_folds[a] - of_folds[b], _test_to_train(a)) for a, b in pairs]
+        adjusted = comparison.holm(np.array(p_values))
+        return [Pair(*pair, p, float(holm)) for pair, p, holm in zip(pairs, p_values, adjusted, strict=True)]
+
+    def difference(self, pair: Pair) -> Estimate:
+        return comparison.difference(self.scores(pair.first), self.scores(pair.second), self.criterion.score)
+
+
+def rankings(folders: Sequence[RunFolder], criterion: Criterion) -> list[Ranking]:
+    """One for each data set. Data without groups to score is ranked by sample."""
+    by_data = defaultdict(list)
+    for folder in folders:
+        data = folder.description()["data"]
+        by_data[data["key"], data["positive"]].append(folder)
+    return [_ranking(runs, criterion) for same in by_data.values() if (runs := whole_runs(same))]
+
+
+def split_key(run: Run) -> str:
+    return run.summary["split"]["key"]
+
+
+def _ranking(runs: list[Run], criterion: Criterion) -> Ranking:
+    if criterion.level == "group" and not all(run.by_group for run in runs):
+        criterion = Criterion(score=criterion.score)
+    estimate = Ranking(runs, criterion).estimate
+    return Ranking(sorted(runs, key=lambda run: np.nan_to_num(-estimate(run).value, nan=np.inf)), criterion)
+
+
+def _tested(run: Run) -> frozenset[tuple[str, int]]:
+    rows = run.by_sample.rows
+    return frozenset(zip(rows["sample"].tolist(), rows["unit"].tolist(), strict=True))
+
+
+def _test_to_train(run: Run) -> float:
+    folds = run.summary["folds"]
+    return sum(fold["test"] for fold in folds) / sum(fold["train"] for fold in folds)
