@@ -27,8 +27,9 @@ def patients(rng, count, each=10, signal=1.0):
     return ill, evidence, units
 
 
-@pytest.mark.parametrize("groups", [10, 40])
-def test_intervals_cover_the_truth_over_groups_and_would_not_over_images(groups):
+# With two groups a fold, AUROC's interval is known to be too narrow: see docs/statistics.md.
+@pytest.mark.parametrize(("groups", "least_for_auroc"), [(10, 0.83), (40, 0.91)])
+def test_intervals_cover_the_truth_over_groups_and_would_not_over_images(groups, least_for_auroc):
     rng, spread = np.random.default_rng(0), np.hypot(GROUP_SPREAD, 1)
     truth = {"balanced_accuracy": stats.norm.cdf(1 / spread), "auroc": stats.norm.cdf(np.sqrt(2) / spread)}
     covered = []
@@ -42,7 +43,7 @@ def test_intervals_cover_the_truth_over_groups_and_would_not_over_images(groups)
     accuracy, auroc, over_images = np.mean(covered, axis=0)
     print(f"\n{groups} groups: coverage {accuracy:.3f}, of AUROC {auroc:.3f}, over images {over_images:.3f}")
     assert 0.91 < accuracy < 0.99
-    assert auroc > 0.88
+    assert auroc > least_for_auroc
     assert over_images < 0.85
 
 

@@ -30,7 +30,9 @@ def _data(run: Run) -> str:
 def _split(run: Run, config: dict[str, Any]) -> str:
     cv, rows = config["cv"], run.by_sample.rows
     folds, repeats = rows["fold"].nunique(), rows["repeat"].nunique()
-    if config["dataset"].get("fold") or cv["kind"] not in ("kfold", "holdout"):
+    if cv["kind"] == "leave_out":
+        design = f"by leaving out each of the {folds} values of {cv['column']} in turn"
+    elif run.summary["split"].get("names"):
         design = "on a test set that the data defined" if folds == 1 else f"on {folds} folds that the data defined"
     elif cv["kind"] == "holdout":
         design = f"on a stratified hold-out set of {cv['test_share']:.0%}"
