@@ -2,4 +2,4 @@
 grids:
   - backbone=seresnext101 strategy=tfe,tft optimizer=adam,rmsprop,sgd
 tables:
-  table2: {title: "Table 2: test scores by optimizer"}
+  table2: {title: "Test scores by optimizer (Table 2 of the paper)"}

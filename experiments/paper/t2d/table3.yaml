@@ -3,4 +3,4 @@ grids:
   - backbone=vgg19 strategy=tfe,tft optimizer=adam
   - backbone=vgg19 strategy=tfe optimizer=rmsprop
 tables:
-  table3: {title: "Table 3: test scores against the baseline"}
+  table3: {title: "Test scores against the baseline (Table 3 of the paper)"}
