@@ -32,9 +32,9 @@ def fastai() -> None:
 
 
 def precision() -> None:
-    """The share of predictions that precision=auto leaves as they are with precision=32, and its score."""
+    """The share of predictions that frozen layers in bfloat16 leave as they are, and the score with them."""
     for backbone in os.environ.get("BACKBONES", " ".join(PRETRAINED)).split():
-        grid = ("-m", f"backbone={backbone}", "strategy=probe,tfe", "precision=auto,32")
+        grid = ("-m", f"backbone={backbone}", "strategy=probe,tfe", "precision=auto,32", "backbone.bfloat16=true")
         sweeps = [tlrun(*on_given_folds(_table(name)), *grid).runs for name in SETS]
         for strategy in ("probe", "tfe"):
             pairs = [(runs[strategy, "auto"], runs[strategy, "32"]) for runs in sweeps]

@@ -39,7 +39,7 @@ def stock() -> None:
 
 def tft() -> None:
     scaled = _scaled("stock_training.py", "--model", "resnet50.a1_in1k", STRATEGY="tft")
-    for precision in PRECISIONS:
+    for precision in ("precision=auto", "precision=bf16"):  # auto is 32 for this backbone
         ours = tlrun(*on_given_folds(_table()), "backbone=resnet50", "strategy=tft", precision).seconds
         compare(f"tft, {precision}", ours, scaled, "stock_training.py, one fold scaled to five")
 

@@ -20,7 +20,7 @@ usage: tlrun [-m] [SETTING=VALUE ...]
   tlrun dataset=folder dataset.path=DIR                   a folder of images for each class
   tlrun dataset=table dataset.path=FILE dataset.group=patient
   tlrun dataset=scgrn backbone=seresnext101 strategy=tfe
-  tlrun paper=t2d/table2                                  a paper's table
+  tlrun paper=t2d/table2 [paper.same_data=true]           a paper's table
   tlrun -m strategy=probe,tfe,finetune backbone=resnet18  every combination
 
 settings (tlrun ls lists them all):

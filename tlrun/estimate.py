@@ -25,7 +25,7 @@ class Cost:
 
 def cost(job: Job, samples: Samples, split: Split) -> Cost:
     config = job.config
-    compute = settle(config.accelerator, config.precision)
+    compute = settle(job)
     pictures = samples.pictures[:: max(1, len(samples) // _TIMED_PICTURES)][:_TIMED_PICTURES]
     trained_on = sum(len(fold.train) for fold in split.folds if config.cv.fold in (None, fold.number))
     if len(job.recipes) > 1:

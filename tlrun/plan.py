@@ -146,7 +146,7 @@ def distinct_plans(jobs: Sequence[Job]) -> list[Plan]:
 
     distinct: dict[tuple[str, int | None], Plan] = {}
     for job, samples, folds in data:
-        plan = Plan(job, samples, folds, settle(job.config.accelerator, job.config.precision))
+        plan = Plan(job, samples, folds, settle(job))
         distinct.setdefault((plan.key, job.config.cv.fold), plan)
     if len(distinct) < len(jobs):
         terminal.note(f"Jobs with the same result run once: {len(distinct)} of {len(jobs)} remain.")

@@ -8,6 +8,6 @@ strategy:
       output: pool
       lr_factors: {head: 10}
     - kind: estimator
-      layer: fc6
+      layer: dense
       estimator: sklearn.svm.SVC
       parameters: {kernel: linear, C: 1.0}

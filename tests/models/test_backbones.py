@@ -19,8 +19,8 @@ def backbone_called(name):
     return job(typed | {"backbone.weights": "random", "backbone.size": SIZES.get(name, 64)}).config.backbone
 
 
-def assert_near(found, wanted):
-    assert (found - wanted).norm() <= 1e-4 * wanted.norm()
+def assert_near(found, wanted, share=1e-4):
+    assert (found - wanted).norm() <= share * wanted.norm()
     assert wanted.norm() > 0
 
 
@@ -50,6 +50,9 @@ def test_suffix_of_prefix_is_the_whole_network_at_every_cut(name, monkeypatch):
         assert torch.equal(network.between(cut, "logits")(activations), whole), cut
     for graph in (network.pooled(), network.between("input", "logits")):
         assert_near(for_inference(graph, torch.float32, torch.device("cpu"))(images), graph(images))
+    if torch.cpu.get_capabilities().get("avx512_bf16"):
+        rounded = for_inference(network.pooled(), torch.bfloat16, torch.device("cpu"))(images.bfloat16())
+        assert_near(rounded, network.pooled()(images), share=0.05)
     assert torch.equal(models[0](images), whole), "the quick copy changed the original"
 
 

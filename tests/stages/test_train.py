@@ -10,7 +10,7 @@ from tlrun.config import jobs, overrides
 from tlrun.data.images import ImageArray
 from tlrun.features import FeatureStore
 from tlrun.models import backbones
-from tlrun.models.compute import settle
+from tlrun.models.compute import Compute
 from tlrun.models.heads import DropoutLinear
 from tlrun.stages.base import Lesson
 
@@ -22,7 +22,7 @@ def fit(*words):
     shared = backbones.load(recipe.backbone, seed=0).graph
     before = copy.deepcopy(shared.state_dict())
     pictures = [ImageArray(np.asarray(picture(number))) for number in range(25)]
-    store = FeatureStore(settle("cpu", "32"), cache=None)
+    store = FeatureStore(Compute(torch.device("cpu"), torch.float32, mixed_training=False), cache=None)
     fitted = strategy.fit(recipe, Lesson(pictures, np.arange(25) % 2, np.arange(25), 2, 0, store), seed=0)
     assert not moved(before, shared.state_dict()), "the next fold would start from this one's weights"
     return fitted, before, fitted.next.network.graph.state_dict()

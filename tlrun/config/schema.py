@@ -22,6 +22,7 @@ class Backbone(Settings, frozen=True, kw_only=True):
     cuts: dict[str, str] = {}
     depths: tuple[str, ...] = ()
     lr_factor: Positive = 1.0
+    bfloat16: bool = True
 
 
 class Optimizer(Settings, frozen=True, kw_only=True):

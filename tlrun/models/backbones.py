@@ -50,8 +50,10 @@ def build(backbone: Backbone, seed: int) -> Network:
         if module not in places:
             raise InputError(f"{backbone.name} has no layer {module}. {suggestion(module, places)}")
         places[cut] = places[module]
+    places["dense"] = places.get("fc6", places.get("pool", places["logits"]))
     inputs = timm.data.resolve_data_config(pretrained_cfg=getattr(model, "pretrained_cfg", {"num_classes": 0}))
     return Network(
+        name=backbone.name,
         graph=graph,
         places=places,
         depths=depths,

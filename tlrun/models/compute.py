@@ -4,7 +4,8 @@ from dataclasses import dataclass
 
 import torch
 
-from tlrun.errors import InputError
+from tlrun.config.schema import Job
+from tlrun.errors import InputError, listing
 
 
 @dataclass(frozen=True)
@@ -13,25 +14,42 @@ class Compute:
     frozen_dtype: torch.dtype
     mixed_training: bool
     """Whether trained layers compute in bfloat16. Their weights are always float32."""
+    spared: frozenset[str] = frozenset()
+    """Backbones that stay in float32 beside others that do not."""
+
+    def dtype_of(self, backbone: str) -> torch.dtype:
+        return torch.float32 if backbone in self.spared else self.frozen_dtype
 
     @property
     def precision(self) -> dict[str, str]:
+        but = f", but 32 for {listing(sorted(self.spared))}" if self.spared else ""
         return {
-            "frozen": "bf16" if self.frozen_dtype == torch.bfloat16 else "32",
+            "frozen": f"bf16{but}" if self.frozen_dtype == torch.bfloat16 else "32",
             "trained": "bf16" if self.mixed_training else "32",
         }
 
 
-def settle(accelerator: str, precision: str) -> Compute:
+def settle(job: Job) -> Compute:
+    device, precision = _device(job.config.accelerator), job.config.precision
+    if precision == "bf16":
+        if not _has_bfloat16(device):
+            raise InputError(f"precision=bf16, but this {device.type} has no bfloat16. Set precision=auto.")
+        return Compute(device, torch.bfloat16, mixed_training=True)
+    if precision == "32" or not _has_bfloat16(device):
+        return Compute(device, torch.float32, mixed_training=False)
+    backbones = [recipe.backbone for recipe in job.recipes]
+    on_gpu = device.type == "cuda"
+    if not any(backbone.bfloat16 for backbone in backbones):
+        return Compute(device, torch.float32, mixed_training=on_gpu)
+    spared = frozenset(backbone.name for backbone in backbones if not backbone.bfloat16)
+    return Compute(device, torch.bfloat16, mixed_training=on_gpu, spared=spared)
+
+
+def _device(accelerator: str) -> torch.device:
     gpu = "cuda" if torch.cuda.is_available() else "mps" if torch.backends.mps.is_available() else None
     if accelerator == "gpu" and gpu is None:
         raise InputError("accelerator=gpu, but PyTorch finds no GPU. Set accelerator=auto.")
-    device = torch.device(gpu if gpu and accelerator != "cpu" else "cpu")
-    if precision == "bf16" and not _has_bfloat16(device):
-        raise InputError(f"precision=bf16, but this {device.type} has no bfloat16. Set precision=auto.")
-    if precision == "32" or not _has_bfloat16(device):
-        return Compute(device, torch.float32, mixed_training=False)
-    return Compute(device, torch.bfloat16, mixed_training=precision == "bf16" or device.type == "cuda")
+    return torch.device(gpu if gpu and accelerator != "cpu" else "cpu")
 
 
 def _has_bfloat16(device: torch.device) -> bool:

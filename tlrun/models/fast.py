@@ -14,19 +14,33 @@ _ADDITIONS = (operator.add, operator.iadd, torch.add)
 _RELUS = (torch.relu, nn.functional.relu)
 
 
-def for_inference(graph: fx.GraphModule, dtype: torch.dtype, device: torch.device) -> fx.GraphModule:
+def for_inference(graph: fx.GraphModule, dtype: torch.dtype, device: torch.device) -> nn.Module:
     """A copy of `graph` that takes no gradients."""
     # Sharing the tensors spares a copy of the weights: nothing below writes into one.
     shared = {id(weight): nn.Parameter(weight.data, requires_grad=False) for weight in graph.parameters()}
     fast = copy.deepcopy(graph, shared).eval()
     _fold_batch_norms(fast)
-    fast.to(device, dtype)
+    # Where layers are normalised, the sums between them stay in float32: rounding would pile up there.
+    mixed = dtype != torch.float32 and any(isinstance(layer, nn.LayerNorm) for layer in fast.modules())
+    for part in [layer for layer in fast.modules() if isinstance(layer, nn.Conv2d | nn.Linear)] if mixed else [fast]:
+        part.to(dtype)
+    fast.to(device)
     if device.type == "cpu" and torch.backends.mkldnn.is_available():
         _fuse_convolutions(fast)
         _pack_dense_layers(fast)
     fast.delete_all_unused_submodules()
     fast.recompile()
-    return fast
+    return _Autocast(fast, dtype) if mixed else fast
+
+
+class _Autocast(nn.Module):
+    def __init__(self, inner: nn.Module, dtype: torch.dtype) -> None:
+        super().__init__()
+        self.inner, self.dtype = inner, dtype
+
+    def forward(self, x: Tensor) -> Tensor:
+        with torch.autocast(x.device.type, self.dtype):
+            return self.inner(x)
 
 
 class FusedConvolution(nn.Module):
@@ -41,14 +55,14 @@ class FusedConvolution(nn.Module):
 
     def forward(self, x: Tensor, residual: Tensor | None = None) -> Tensor:
         onednn = torch.ops.mkldnn
-        x = x.contiguous(memory_format=torch.channels_last)
+        x = x.to(self.weight.dtype).contiguous(memory_format=torch.channels_last)
         if not (weight := self.weight).is_mkldnn:  # its best layout depends on the input's shape
             self.weight = weight = onednn._reorder_convolution_weight(weight, *self.geometry, x.shape)
         operands = (weight, self.bias, *self.geometry)
         if residual is None:
             return onednn._convolution_pointwise(x, *operands, "relu" if self.relu else "none", [], "")
         then = "relu" if self.relu else None
-        return onednn._convolution_pointwise.binary(x, residual, *operands, "add", 1.0, then, [], "")
+        return onednn._convolution_pointwise.binary(x, residual.to(x.dtype), *operands, "add", 1.0, then, [], "")
 
 
 class PackedLinear(nn.Module):
@@ -60,7 +74,8 @@ class PackedLinear(nn.Module):
         self.packed = torch.ops.mkldnn._reorder_linear_weight(plain.weight.data)
 
     def forward(self, x: Tensor) -> Tensor:
-        return torch.ops.mkldnn._linear_pointwise(x.contiguous(), self.packed, self.bias, "none", [], "")
+        x = x.to(self.packed.dtype).contiguous()
+        return torch.ops.mkldnn._linear_pointwise(x, self.packed, self.bias, "none", [], "")
 
 
 def _pack_dense_layers(graph: fx.GraphModule) -> None:

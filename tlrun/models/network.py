@@ -30,6 +30,7 @@ class Normalise(nn.Module):
 
 @dataclass(frozen=True, eq=False)
 class Network:
+    name: str
     graph: fx.GraphModule
     places: dict[str, int]
     """The position in the graph of each cut, and of each module's output."""

@@ -8,7 +8,7 @@ from concurrent.futures import ThreadPoolExecutor
 import numpy as np
 import torch
 from PIL import Image
-from torch import Tensor, fx
+from torch import Tensor, nn
 
 from tlrun.config.schema import Flip
 from tlrun.data.samples import Picture
@@ -30,7 +30,9 @@ _FLIPS = {
 
 class Prefix:
     def __init__(self, network: Network, layer: str, compute: Compute) -> None:
-        self._size, self._normalise, self._compute = network.size, network.normalise, compute
+        self._size, self._normalise, self._device = network.size, network.normalise, compute.device
+        self._dtype = compute.dtype_of(network.name)
+        self._stored_dtype = torch.float32 if layer == POOLED else self._dtype
         self._graph = network.pooled() if layer == POOLED else network.between("input", layer)
         self._pixels_only = layer == "input"
         # On a processor, a core that works alone on two images keeps them in its own cache.
@@ -64,18 +66,18 @@ class Prefix:
         if self._pixels_only:
             return pixels.contiguous()
         with torch.inference_mode():
-            inputs = self._normalise(pixels.to(self._compute.device)).to(self._compute.frozen_dtype)
-            return self._fast(inputs)[: len(pictures)].contiguous().cpu()
+            inputs = self._normalise(pixels.to(self._device)).to(self._dtype)
+            return self._fast(inputs)[: len(pictures)].to("cpu", self._stored_dtype).contiguous()
 
     def _pixels(self, picture: Picture, flip: Flip | None) -> np.ndarray:
         image = picture.load().resize((self._size, self._size), Image.Resampling.BICUBIC, reducing_gap=3)
         return np.asarray(image.transpose(_FLIPS[flip]) if flip else image)
 
     @functools.cached_property
-    def _fast(self) -> fx.GraphModule:
-        return for_inference(self._graph, self._compute.frozen_dtype, self._compute.device)
+    def _fast(self) -> nn.Module:
+        return for_inference(self._graph, self._dtype, self._device)
 
     @functools.cached_property
     def _computation(self) -> str:
         scaling = [self._normalise.mean.tolist(), self._normalise.std.tolist()]
-        return digest(fingerprint(self._graph), scaling, str(self._compute.frozen_dtype), self._compute.device.type)
+        return digest(fingerprint(self._graph), scaling, str(self._dtype), self._device.type)
