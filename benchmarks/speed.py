@@ -34,24 +34,23 @@ def stock() -> None:
     scaled = _scaled("stock_lightning.py", *SE_RESNEXT)
     for precision in PRECISIONS:
         ours = tlrun(*on_given_folds(_table()), *TFE, precision).seconds
-        compare(f"tfe, {precision}", ours, scaled, "stock_lightning.py, one fold scaled to five")
+        compare(f"tfe, {precision}", ours, scaled, "stock_lightning.py, scaled")
 
 
 def tft() -> None:
+    """For ResNet50, precision=auto is 32."""
     scaled = _scaled("stock_training.py", "--model", "resnet50.a1_in1k", STRATEGY="tft")
-    for precision in ("precision=auto", "precision=bf16"):  # auto is 32 for this backbone
-        ours = tlrun(*on_given_folds(_table()), "backbone=resnet50", "strategy=tft", precision).seconds
-        compare(f"tft, {precision}", ours, scaled, "stock_training.py, one fold scaled to five")
+    ours = tlrun(*on_given_folds(_table()), "backbone=resnet50", "strategy=tft").seconds
+    compare("tft", ours, scaled, "stock_training.py, scaled")
 
 
 def training() -> None:
-    """Every layer trained: one fold and two epochs on both sides. With nothing frozen, auto is 32."""
+    """Every layer trained, in float32: one fold and two epochs on both sides."""
     for strategy in ("finetune", "scratch"):
         words = ("--model", "resnet50.a1_in1k", "--folds", 1, "--epochs", 2)
         theirs = peer("stock_training.py", _table(), *words, STRATEGY=strategy).seconds
-        for precision in ("precision=auto", "precision=bf16"):
-            settings = ("backbone=resnet50", f"strategy={strategy}", "epochs=2", "cv.fold=0", precision)
-            compare(f"{strategy}, {precision}", tlrun(*on_given_folds(_table()), *settings).seconds, theirs, "stock")
+        ours = tlrun(*on_given_folds(_table()), "backbone=resnet50", f"strategy={strategy}", "epochs=2", "cv.fold=0")
+        compare(strategy, ours.seconds, theirs, "stock_training.py")
 
 
 def startup() -> None:
@@ -65,7 +64,7 @@ def startup() -> None:
 
 def others() -> None:
     """tfe on backbones and sizes that nothing was tuned on."""
-    tags = ("mobilenetv2_100", "inception_v3", "convnext_tiny", "efficientnet_b3", "vit_small_patch16_224")
+    tags = ("mobilenetv2_100", "efficientnet_b3", "vit_small_patch16_224")
     for tag in tags:
         ours = tlrun(*on_given_folds(_table()), *TFE, "backbone=timm", f"backbone.name={tag}").seconds
         theirs = peer("extract_once.py", _table(), "--model", tag, "--random-weights").seconds
@@ -86,9 +85,12 @@ def scale() -> None:
 
 
 def _scaled(script: str, *words: object, **environment: str) -> float:
-    """Five folds' time from one fold's. The start-up, timed with no fold, counts once."""
-    start_up, one = (peer(script, _table(), *words, "--folds", folds, **environment).seconds for folds in (0, 1))
-    return start_up + FOLDS * (one - start_up)
+    """The time for five folds of ten epochs, from two epochs of one. The start-up, timed with no fold, counts once."""
+    start_up, short = (
+        peer(script, _table(), *words, "--folds", folds, "--epochs", 2, **environment).seconds for folds in (0, 1)
+    )
+    # In each fold, four fifths of the images pass in every epoch, and the last fifth once.
+    return start_up + (short - start_up) * FOLDS * (4 * 10 + 1) / (4 * 2 + 1)
 
 
 @functools.cache
