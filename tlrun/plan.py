@@ -4,6 +4,7 @@ import dataclasses
 import functools
 import os
 import platform
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 from importlib import metadata
@@ -11,6 +12,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import msgspec
+import pandas as pd
 lazy import torch
 
 from tlrun import terminal
@@ -22,6 +24,7 @@ from tlrun.data.folds import Fold, Split
 from tlrun.data.pixels import BACKGROUND
 from tlrun.data.samples import Samples
 from tlrun.data.turned import with_turned_copies
+from tlrun.errors import InputError
 from tlrun.hashing import digest
 from tlrun.results import FORMAT, RunFolder
 lazy from tlrun.models import weights
@@ -82,19 +85,33 @@ class Plan:
                 "key": samples.key,
                 "samples": len(samples),
                 "groups": None if samples.groups is None else len(set(samples.groups)),
+                "recordings": self._recordings(),
                 "units": len(set(samples.units)),
-                "copies": [[samples.ids[at] for at in each] for each in samples.copies.sets()]
+                "copies": [[samples.wholes[at] for at in each] for each in samples.copies.sets()]
                 if samples.copies
                 else [],
                 "scaling": samples.scaling,
                 "background": BACKGROUND,
                 "classes": samples.classes,
+                "counts": Counter(samples.labels),
                 "positive": samples.positive,
                 "notes": [*samples.notes, *self.split.notes],
             },
-            "split": {"key": self.split.key, "folds": len(self.split.folds), "names": self.split.names},
+            "split": {"key": self._pairing_key(), "folds": len(self.split.folds), "names": self.split.names},
             "environment": _environment(self.compute.device),
         }
+
+    def _recordings(self) -> dict[str, Any] | None:
+        if (recordings := self.samples.recordings) is None:
+            return None
+        return {"key": recordings.key, "count": len(set(recordings.names)), "whole": not self.samples.split_by_window}
+
+    def _pairing_key(self) -> str:
+        """Runs on the same folds of recordings are pairs, whatever the length of their windows."""
+        if self.samples.recordings is None or self.samples.split_by_window:
+            return self.split.key
+        names = self.samples.wholes
+        return digest([(f.repeat, f.number, sorted({names[at] for at in f.test})) for f in self.split.folds])
 
     def _caveats(self) -> list[str]:
         """What must stand beside the scores, wherever they show."""
@@ -102,10 +119,14 @@ class Plan:
             recipe.backbone.weights == RANDOM_WEIGHTS and not starts_afresh(recipe.stages)
             for recipe in self.job.recipes
         )
+        by_window = self.samples.split_by_window
+        lone = by_window and pd.Series(self.samples.wholes).groupby(list(self.samples.labels)).nunique().min() == 1
         applies = {
             "simulated data": self.samples.simulated,
             "random weights": untrained,
             "published protocol, which may leak": not self.samples.prevents_leaks,
+            "split by window, so test recordings were trained on": by_window,
+            "a class has one recording, and cannot be told from it": lone,
             "every image taken as independent": self.samples.groups is None and not self.samples.simulated,
         }
         return [caveat for caveat, holds in applies.items() if holds]
@@ -133,6 +154,8 @@ class DataSource:
         samples = self._load(dataset, cached)
         if protocol == "strict":
             return samples
+        if angles and samples.recordings:
+            raise InputError("protocol=published makes no turned copies of windows. Leave out augment.angles.")
         return dataclasses.replace(with_turned_copies(samples, angles), prevents_leaks=False)
 
 

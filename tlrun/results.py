@@ -116,6 +116,7 @@ def prediction_rows(samples: Samples, fold: Fold, probabilities: np.ndarray) -> 
             "label": [samples.labels[at] for at in fold.test],
             "predicted": [samples.classes[best] for best in probabilities.argmax(axis=1)],
         }
+        | ({"recording": [samples.wholes[at] for at in fold.test]} if samples.recordings else {})
         | {f"p_{name}": column for name, column in zip(samples.classes, probabilities.T, strict=True)}
     )
 

@@ -1,9 +1,11 @@
 """One configuration, fold by fold."""
 
+from collections.abc import Sequence
+
 import numpy as np
 
 from tlrun import terminal, tuning
-from tlrun.data.samples import Samples
+from tlrun.data.samples import Picture
 from tlrun.data.splits import Fold
 from tlrun.features import FeatureStore
 from tlrun.plan import Plan
@@ -27,28 +29,35 @@ def run(plan: Plan, store: FeatureStore) -> None:
 
 def _run_fold(plan: Plan, fold: Fold, store: FeatureStore) -> None:
     samples, stopwatch = plan.samples, store.stopwatch
+    pictures, shared_range = samples.for_fold(fold.train)
+    tested = [pictures[at] for at in fold.test]
     lesson = Lesson(
-        pictures=[samples.pictures[at] for at in fold.train],
+        pictures=[pictures[at] for at in fold.train],
         targets=samples.targets[fold.train],
         units=samples.units[fold.train],
         classes=len(samples.classes),
         seed=derived_seed(plan.job.config.seed, fold.repeat, fold.number),
         store=store,
         validation=None if fold.validation is None else np.isin(fold.train, fold.validation),
-        observer=lambda model: _held_out_point(model, samples, fold, store),
+        observer=lambda model: _held_out_point(model, tested, samples.targets[fold.test], store),
     )
     with stopwatch.timing("training"):
         predictor, record = tuning.fit(plan.job, lesson)
     with stopwatch.timing("prediction"):
-        probabilities = predictor.probabilities([samples.pictures[at] for at in fold.test], store)
-    record |= {"seconds": stopwatch.lap(), "feature_costs": store.take_costs()}
+        probabilities = predictor.probabilities(tested, store)
+    costs = store.take_costs()
+    if shared_range:
+        record["range"] = shared_range
+        costs = {f"{prefix} at {shared_range}": cost for prefix, cost in costs.items()}  # other pictures, paid anew
+    record |= {"seconds": stopwatch.lap(), "feature_costs": costs}
     plan.folder.save_fold(fold, prediction_rows(samples, fold, probabilities), record)
 
 
-def _held_out_point(model: Model, samples: Samples, fold: Fold, store: FeatureStore) -> dict[str, float]:
+def _held_out_point(
+    model: Model, pictures: Sequence[Picture], targets: np.ndarray, store: FeatureStore
+) -> dict[str, float]:
     with store.stopwatch.timing("prediction"):
-        scores = model.log_probabilities([samples.pictures[at] for at in fold.test], store)
-    targets = samples.targets[fold.test]
+        scores = model.log_probabilities(pictures, store)
     return {
         "held_out_loss": float(-scores[np.arange(len(targets)), targets].mean()),
         "held_out_accuracy": float(np.mean(scores.argmax(1) == targets)),

@@ -2,20 +2,30 @@
 
 import argparse
 from collections.abc import Sequence
+from pathlib import Path
 
 from tlrun.config import jobs, overrides
+from tlrun.config.datasets import Signals
+from tlrun.errors import InputError
 lazy from tlrun import estimate, plan
-lazy from tlrun.data import overview
+lazy from tlrun.data import overview, window_sheet
 
 
 def main(arguments: Sequence[str]) -> int:
     parser = argparse.ArgumentParser("tlrun check", description=__doc__)
     parser.add_argument("settings", nargs="*", metavar="SETTING=VALUE", help="the same as for a run")
     parser.add_argument("-m", "--multirun", action="store_true", help="check every combination of values")
+    parser.add_argument("--draw", type=Path, metavar="FILE.png", help="save a sheet of windows, raw beside transformed")
     options = parser.parse_intermixed_args(arguments)
     checked = [jobs.job(typed) for typed in overrides.grid(overrides.parse(options.settings, sweep=options.multirun))]
 
     source = plan.DataSource()
+    if options.draw:
+        config = checked[0].config
+        if not isinstance(config.dataset, Signals):
+            raise InputError("--draw shows the windows of dataset=signals.")
+        window_sheet.draw(source.samples(config), config.dataset.range, options.draw)
+        print(f"Sheet: {options.draw}")
     shown: set[int] = set()
     for job in checked:
         if id(samples := source.samples(job.config)) not in shown:

@@ -1,10 +1,12 @@
 """The settings of data sets and of their splits."""
 
-from typing import Annotated
+from typing import Annotated, Literal
 
 from msgspec import Meta
 
-from tlrun.config.types import Count, Index, Settings, Share
+from tlrun.config.types import Count, Index, Positive, Settings, Share
+
+type Drawing = Literal["raw", "transformed", "spectrogram"]
 
 NONE = "none"
 """Answers a question that tlrun asked, where null leaves it open."""
@@ -54,6 +56,35 @@ class Arrays(Images, tag="arrays", frozen=True, kw_only=True):
     pass
 
 
+class Signals(Dataset, tag="signals", frozen=True, kw_only=True):
+    path: str
+    source: str | None = None
+    where: str | None = None
+    exclude: str | None = None
+    group_pattern: str | None = None
+    skip: str | None = None
+    # Of a table.
+    file: str = "path"
+    label: str = "label"
+    group: str | None = None
+    fold: str | None = None
+    root: str | None = None
+    file_pattern: str | None = None
+    sheet: str | None = None
+    start: str | None = None
+    length: str | None = None
+    event_unit: Literal["points", "seconds"] | None = None
+    # Of the recordings and their windows.
+    rate: Positive | None = None
+    channel: str | None = None
+    decimal: Literal["point", "comma"] | None = None
+    window: Positive | None = None
+    stride: Positive | None = None
+    picture: Drawing = "raw"
+    range: tuple[float, float] | None = None
+    split: Literal["recording", "window"] | None = None
+
+
 class CV(Settings, tag_field="kind", frozen=True, kw_only=True):
     repeats: Count = 1
     fold: Index | None = None
@@ -72,5 +103,5 @@ class LeaveOut(CV, tag="leave_out", frozen=True, kw_only=True):
     column: str
 
 
-AnyDataset = Demo | Folder | Table | Arrays
+AnyDataset = Demo | Folder | Table | Arrays | Signals
 AnyCV = KFold | Holdout | LeaveOut

@@ -5,10 +5,10 @@ from pathlib import Path
 
 import pandas as pd
 
-from tlrun.config.datasets import NONE, Folder
+from tlrun.config.datasets import NONE, Folder, Signals
 from tlrun.data import columns, masks, names, storage
 from tlrun.data.decoding import is_image
-from tlrun.data.images import ImageFile
+from tlrun.data.listed import IMAGES, FileKind, Listed
 from tlrun.data.pixels import Choice
 from tlrun.data.samples import Samples
 from tlrun.data.storage import StoredFile
@@ -21,28 +21,31 @@ def read(settings: Folder) -> Samples:
         raise InputError(f"{path} does not exist. {settings.source or 'Check dataset.path.'}")
     if not path.is_dir() and path.suffix.lower() != ".zip":
         raise InputError(f"{path} is neither a folder nor a zip. See dataset=table and dataset=arrays.")
+    return listed(path, settings, IMAGES).as_images(Choice(settings.page, settings.channels))
+
+
+def listed(path: Path, settings: Folder | Signals, kind: FileKind) -> Listed:
     files = storage.in_folder(path) if path.is_dir() else _without_top_folders(storage.in_zip(path))
     unwanted = storage.excluded(files, settings.exclude)
-    images = [name for name in files if is_image(name) and name not in unwanted]
-    table = _classes(path, images)
+    wanted = [name for name in files if kind.includes(name) and name not in unwanted]
+    table = _classes(path, wanted, kind.plural)
     masks.refuse(list(table.index), settings.exclude)
     notes = [
         *storage.not_used(unwanted, "as dataset.exclude says"),
-        *storage.not_used(files.keys() - images - unwanted, "as they are not PNG, JPEG, TIFF, BMP or WebP"),
-        *storage.not_used(set(images).difference(table.index), "as they lie in no class's folder"),
+        *storage.not_used(files.keys() - wanted - unwanted, f"as they are not {kind.formats}"),
+        *storage.not_used(set(wanted).difference(table.index), "as they lie in no class's folder"),
     ]
     if settings.group_pattern not in (None, NONE):
         table["group"] = names.groups_by_pattern(list(table.index), settings.group_pattern)
     table, filter_notes = columns.filtered(table, settings.where)
-    ids, choice = list(table.index), Choice(settings.page, settings.channels)
-    return Samples(
+    return Listed(
         name=path.resolve().stem,
-        ids=ids,
-        pictures=[ImageFile(files[name], choice=choice) for name in ids],
+        ids=list(table.index),
+        files=[files[name] for name in table.index],
         labels=list(table["label"]),
         groups=list(table["group"]) if "group" in table else None,
         given_folds=list(table["side"]) if "side" in table else None,
-        notes=(*notes, *filter_notes, *([] if settings.group_pattern else _subfolder_warning(table))),
+        notes=(*notes, *filter_notes, *([] if settings.group_pattern else _subfolder_warning(table, kind.plural))),
     )
 
 
@@ -55,9 +58,9 @@ def _without_top_folders(files: dict[str, StoredFile]) -> dict[str, StoredFile]:
     return files
 
 
-def _classes(path: Path, images: list[str]) -> pd.DataFrame:
-    """The label of each image in a class's folder, and its side where the folders are a given split."""
-    tops = sorted({name.partition("/")[0] for name in images if "/" in name})
+def _classes(path: Path, files: list[str], plural: str) -> pd.DataFrame:
+    """The label of each file in a class's folder, and its side where the folders are a given split."""
+    tops = sorted({name.partition("/")[0] for name in files if "/" in name})
     sides = {top: side for top in tops if (side := names.side(top))}
     is_split = names.TRAIN in sides.values() and len(sides) > 1
     if is_split and (others := [top for top in tops if top not in sides]):
@@ -65,12 +68,12 @@ def _classes(path: Path, images: list[str]) -> pd.DataFrame:
             f"{path} holds {listing(others)} beside {listing(sides)}. Leave that out with dataset.exclude=NAME."
         )
     depth = int(is_split)
-    parts = {name: name.split("/") for name in images if name.count("/") > depth}
+    parts = {name: name.split("/") for name in files if name.count("/") > depth}
     if not parts:
-        raise InputError(f"{path} holds no folders of images. It needs one for each class, or else use dataset=table.")
+        raise InputError(f"{path} holds no folders of {plural}. It needs one for each class, or else name a table.")
     if bare := sorted(set(tops) - {each[0] for each in parts.values()}):
         raise InputError(
-            f"{path / bare[0]} has no folder for each class, so its images have no labels. "
+            f"{path / bare[0]} has no folder for each class, so its {plural} have no labels. "
             f"Sort them into such folders, or leave them out with dataset.exclude={bare[0]}."
         )
     table = pd.DataFrame({"label": [names.tidy(each[depth]) for each in parts.values()]}, index=list(parts))
@@ -81,12 +84,12 @@ def _classes(path: Path, images: list[str]) -> pd.DataFrame:
     return table.assign(side=[sides[each[0]] for each in parts.values()]) if is_split else table
 
 
-def _subfolder_warning(table: pd.DataFrame) -> list[str]:
+def _subfolder_warning(table: pd.DataFrame, plural: str) -> list[str]:
     depth = 2 if "side" in table else 1
     folders = Counter(name.rpartition("/")[0] for name in table.index if name.count("/") > depth)
     if len(folders) <= table["label"].nunique() or max(folders.values()) == 1:
         return []
     return [
-        f"Warning: images share subfolders, such as {next(iter(folders))}. If each is a patient or a slide, "
+        f"Warning: {plural} share subfolders, such as {next(iter(folders))}. If each is a patient or a slide, "
         "keep it in one fold with dataset.group_pattern='([^/]+)/[^/]+$'."
     ]

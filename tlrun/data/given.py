@@ -81,11 +81,14 @@ def _refuse_leaks(samples: Samples, given: pd.Series, remedy: str) -> None:
         return np.flatnonzero(given.groupby(numbers).transform("nunique") > 1)
 
     faults = []
-    if samples.groups is not None and (groups := {samples.groups[at] for at in crossing(samples.group_numbers)}):
+    torn = crossing(samples.units if samples.split_by_window else samples.group_numbers)
+    if samples.groups is not None and (groups := {samples.groups[at] for at in torn}):
         faults.append(f"These groups lie in more than one of the given folds: {listing(sorted(groups))}.")
     if samples.copies and len(places := crossing(samples.copies.identical)):
-        sets = pd.Series([samples.ids[at] for at in places]).groupby(samples.copies.identical[places]).agg(" = ".join)
-        faults.append(f"These identical images lie in more than one of the given folds: {listing(sets)}.")
+        sets = pd.Series(samples.wholes)[places].groupby(samples.copies.identical[places]).agg(" = ".join)
+        faults.append(
+            f"These identical {samples.wholes_name} lie in more than one of the given folds: {listing(sets)}."
+        )
     if faults:
         raise InputError("\n".join([*faults, remedy]))
 

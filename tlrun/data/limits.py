@@ -1,4 +1,4 @@
-"""The most that tlrun takes. docs/data.md states them."""
+"""The most that tlrun takes. docs/data.md and docs/signals.md state them."""
 
 from tlrun.errors import InputError
 
@@ -8,6 +8,8 @@ ZIP_BYTES = 100_000_000_000
 ARRAY_BYTES = 8_000_000_000
 TABLE_BYTES = 500_000_000
 ROWS = 1_000_000
+WINDOWS = 1_000_000
+WINDOW_POINTS = 10_000_000
 CLASSES = 1_000
 
 

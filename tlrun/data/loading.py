@@ -31,7 +31,7 @@ def load(settings: Dataset, cached: bool = True) -> Samples:
     if samples.copies is None:
         samples = _inspected(samples, settings.range if isinstance(settings, Images) else None, cached)
     assert samples.copies is not None
-    conflicts = copies.conflicts(samples.copies, samples.ids, samples.labels)
+    conflicts = copies.conflicts(samples.copies, samples.wholes, samples.labels)
     return dataclasses.replace(samples, positive=positive, notes=(*samples.notes, *conflicts))
 
 

@@ -8,7 +8,7 @@ from collections.abc import Sequence
 from pathlib import Path, PurePosixPath, PureWindowsPath
 
 from tlrun.data import storage
-from tlrun.data.decoding import is_image
+from tlrun.data.listed import FileKind
 from tlrun.data.names import folded
 from tlrun.errors import InputError
 
@@ -16,10 +16,10 @@ _PLACEHOLDER = re.compile("#+")
 
 
 class Locator:
-    def __init__(self, root: Path, pattern: str | None) -> None:
+    def __init__(self, root: Path, pattern: str | None, kind: FileKind) -> None:
         if pattern is not None and not _PLACEHOLDER.search(pattern):
             raise InputError(f"dataset.file_pattern={pattern} needs # where the id goes, as in scan_####.png.")
-        self.root, self._pattern = root.absolute(), pattern
+        self.root, self._pattern, self._kind = root.absolute(), pattern, kind
 
     def candidates(self, cell: str) -> list[str]:
         """The files that fit, by their paths from the root where they lie below it."""
@@ -40,7 +40,7 @@ class Locator:
 
     def likely_pattern(self, cells: Sequence[str]) -> str | None:
         """A value of dataset.file_pattern under which most of the cells would name a file."""
-        for file in self.images[:1] + self.images[-1:]:
+        for file in self.files[:1] + self.files[-1:]:
             stem = PurePosixPath(file).stem
             for digits in reversed(list(re.finditer(r"\d+", stem))):
                 for width in (len(digits[0]), 1):
@@ -50,20 +50,20 @@ class Locator:
         return None
 
     def others_beside(self, files: Sequence[str]) -> list[str]:
-        """The images that are not among `files`, in the folders of those that are."""
+        """The files of the kind that are not among `files`, in the folders of those that are."""
         folders = {PurePosixPath(file).parent for file in files}
         beside = {str(folder / path.name) for folder in folders for path in (self.root / folder).glob("[!.]*")}
-        return [file for file in beside.difference(files) if is_image(file)]
+        return [file for file in beside.difference(files) if self._kind.includes(file)]
 
     @functools.cached_property
-    def images(self) -> list[str]:
-        return [name for name in storage.in_folder(self.root) if is_image(name)]
+    def files(self) -> list[str]:
+        return [name for name in storage.in_folder(self.root) if self._kind.includes(name)]
 
     @functools.cached_property
     def _by_name(self) -> dict[str, dict[str, str]]:
         """For each name, with its extension and without: the files, and their paths spelled that way."""
         index: dict[str, dict[str, str]] = defaultdict(dict)
-        for file in self.images:
+        for file in self.files:
             for spelling in (whole := f"/{folded(file)}", whole.rpartition(".")[0]):
                 index[spelling.rpartition("/")[2]][file] = spelling
         return index

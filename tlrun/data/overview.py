@@ -8,18 +8,24 @@ from tlrun.data.folds import Split
 from tlrun.data.samples import Samples
 from tlrun.errors import listing
 
+_MOST_CONDITIONS = 12
+
 
 def show_samples(samples: Samples) -> None:
     grouping = "each taken as independent" if samples.groups is None else f"in {len(set(samples.groups))} groups"
-    print(f"{samples.name}: {len(samples)} samples, {grouping}")
+    counted = f"windows of {len(set(samples.wholes))} recordings" if samples.recordings else "samples"
+    grouped_by_recording = samples.recordings and samples.groups == samples.wholes
+    print(f"{samples.name}: {len(samples)} {counted}" + ("" if grouped_by_recording else f", {grouping}"))
     members = [samples.targets == target for target in range(len(samples.classes))]
     terminal.print_table(
-        ["class", "samples", "groups", ""],
+        ["class", "windows" if samples.recordings else "samples", "groups", ""],
         (
             [name, each.sum(), _groups(samples, each), "positive" if name == samples.positive else ""]
             for name, each in zip(samples.classes, members, strict=True)
         ),
     )
+    if samples.recordings and samples.columns is not None:
+        _show_conditions(samples.columns, samples)
     if (stored := samples.storage) is not None:
         print(f"\nSizes: {_counts(stored['width'].astype(str) + ' x ' + stored['height'].astype(str))}")
         print(f"Formats: {_counts(stored['depth'] + ' ' + stored['format'])}")
@@ -28,7 +34,7 @@ def show_samples(samples: Samples) -> None:
         print(f"Sets of copies: {len(sets) or 'none'}")
         for each in sets:
             kind = "identical" if len(set(samples.copies.identical[each])) == 1 else "alike"
-            print(f"  {kind}: {', '.join(samples.ids[at] for at in each)}")
+            print(f"  {'alike' if samples.recordings else kind}: {', '.join(samples.wholes[at] for at in each)}")
     _show_notes(samples.notes)
 
 
@@ -51,6 +57,14 @@ def show_split(samples: Samples, split: Split) -> None:
         ),
     )
     _show_notes(split.notes)
+
+
+def _show_conditions(columns: pd.DataFrame, samples: Samples) -> None:
+    for name, cells in columns.items():
+        if 1 < cells.nunique() <= _MOST_CONDITIONS:
+            counts = pd.crosstab(cells, pd.Series(samples.labels))
+            print()
+            terminal.print_table([name, *counts], counts.itertuples())
 
 
 def _groups(samples: Samples, members: np.ndarray) -> int | str:

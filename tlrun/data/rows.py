@@ -2,6 +2,7 @@
 
 import re
 import shlex
+from collections.abc import Collection
 from pathlib import Path
 
 import pandas as pd
@@ -11,6 +12,9 @@ from tlrun.data import names, storage
 from tlrun.data.locating import Locator
 from tlrun.errors import InputError, listing, suggestion
 
+MARKS = ("start", "length")
+"""The roles of the columns that mark a part of a file."""
+
 _SKIPPABLE = ("unlabelled", "multilabel", "missing")
 _SOURCE_OF_SAMPLES = re.compile(
     r"(patient|pat|pt|subject|subj|participant|person|individual|donor|case|animal|mouse|rat|slide|wsi|specimen"
@@ -18,13 +22,18 @@ _SOURCE_OF_SAMPLES = re.compile(
 )
 
 
+def skipped(skip: str | None, others: Collection[str] = ()) -> list[str]:
+    """The words of `dataset.skip`. `others` are those that a kind of data adds."""
+    words = [word.strip() for word in skip.strip("[]").split(",")] if skip else []
+    for word in set(words).difference(_SKIPPABLE, others):
+        raise InputError(f"dataset.skip cannot skip {word}. {suggestion(word, [*_SKIPPABLE, *others])}")
+    return words
+
+
 class Review:
-    def __init__(self, path: Path, table: pd.DataFrame, roles: dict[str, str], skip: str | None) -> None:
+    def __init__(self, path: Path, table: pd.DataFrame, roles: dict[str, str], skip: list[str]) -> None:
         self.notes: list[str] = []
-        self._path, self._table, self._roles = path, table, roles
-        self._skip = [word.strip() for word in skip.strip("[]").split(",")] if skip else []
-        for word in set(self._skip).difference(_SKIPPABLE):
-            raise InputError(f"dataset.skip cannot skip {word}. {suggestion(word, _SKIPPABLE)}")
+        self._path, self._table, self._roles, self._skip = path, table, roles, skip
         self._faults: list[str] = []
         self._could_skip: list[str] = []
         self._files = pd.Series(dtype=str)
@@ -39,25 +48,25 @@ class Review:
             cells = self._table[name]
             if role in ("group", "fold") and (cells == "").any():
                 remedy = f"Fill them in, or leave them out with dataset.where={shlex.quote(f'{name}!=')}."
-                self._faults.append(f"No {name} in {_rows(cells[cells == ''])}. {remedy}")
-            for spellings in names.respelled(cells) if role != "file" else ():
-                places = " and ".join(f"{each} ({_rows(cells[cells == each], 3)})" for each in spellings)
+                self._faults.append(f"No {name} in {named_rows(cells[cells == ''])}. {remedy}")
+            for spellings in names.respelled(cells) if role in ("label", "group", "fold") else ():
+                places = " and ".join(f"{each} ({named_rows(cells[cells == each], 3)})" for each in spellings)
                 self._faults.append(f"One {name} seems to be spelled in several ways: {places}. Spell it in one.")
 
     def locate(self, locator: Locator, exclude: str | None) -> None:
         file = self._roles["file"]
         cells = self._table[file]
         found = cells.map(lambda cell: locator.candidates(cell) if cell else []).astype(object)
-        unwanted = storage.excluded([*each for each in (*found, locator.images)], exclude) if exclude else set()
+        unwanted = storage.excluded([*each for each in (*found, locator.files)], exclude) if exclude else set()
         wanted = found.map(lambda each: [name for name in each if name not in unwanted])
         if (left_out := (found.map(len) > 0) & (wanted.map(len) == 0)).any():
-            self.notes.append(f"Left out by dataset.exclude: {_rows(cells[left_out])}.")
+            self.notes.append(f"Left out by dataset.exclude: {named_rows(cells[left_out])}.")
         self._table, found = self._table[~left_out], wanted[~left_out]
 
         counts = found.map(len)
         if len(counts) and (counts == 0).mean() > 0.5 and (pattern := locator.likely_pattern(list(cells))):
             self._faults.append(
-                f"Its {file} column, with {listing(cells[:2])}, names no files like {locator.images[0]}. "
+                f"Its {file} column, with {listing(cells[:2])}, names no files like {locator.files[0]}. "
                 f"If those are their numbers, set dataset.file_pattern={shlex.quote(pattern)}."
             )
         elif len(counts) and not counts.any():
@@ -79,7 +88,7 @@ class Review:
     def ask_for_groups(self) -> None:
         if likely := [name for name, cells in self._likely_groups().items() if cells.duplicated().any()]:
             self._faults.append(
-                f"Values repeat in the column {' and in '.join(likely)}, so some images may not be independent. Set "
+                f"Values repeat in the column {' and in '.join(likely)}, so some rows may not be independent. Set "
                 f"{' or '.join(f'dataset.group={shlex.quote(name)}' for name in likely)} to keep each in one fold, "
                 f"or dataset.group={NONE}."
             )
@@ -115,7 +124,9 @@ class Review:
         if not faulty.any():
             return
         rows = self._table[faulty]
-        text = f"{what} in {_rows(rows)}" + (f" ({listing(map(repr, rows[shown].unique()), 3)})." if shown else ".")
+        text = f"{what} in {named_rows(rows)}" + (
+            f" ({listing(map(repr, rows[shown].unique()), 3)})." if shown else "."
+        )
         if kind in self._skip:
             self.notes.append(f"Left out by dataset.skip: {text}")
         else:
@@ -128,14 +139,15 @@ class Review:
         repeated = meanings.set_axis(range(meanings.shape[1]), axis="columns").assign(file=self._files).duplicated()
         if repeated.any():
             self.notes.append(
-                f"Listed twice and used once: {listing(self._files[repeated])} ({_rows(repeated[repeated])})."
+                f"Listed twice and used once: {listing(self._files[repeated])} ({named_rows(repeated[repeated])})."
             )
         self._files = self._files[~repeated]
         self._table = self._table.drop(index=repeated.index[repeated])
-        if len(torn := self._files[self._files.duplicated(keep=False)]):
-            places = (f"{file} ({_rows(rows)})" for file, rows in torn.groupby(torn))
+        marks = [self._table.loc[self._files.index, self._roles[role]] for role in MARKS if role in self._roles]
+        if len(torn := self._files[pd.concat([self._files, *marks], axis=1, ignore_index=True).duplicated(keep=False)]):
+            places = (f"{file} ({named_rows(rows)})" for file, rows in torn.groupby(torn))
             self._faults.append(f"Listed twice, in rows that disagree: {listing(places)}. Keep one row for each.")
 
 
-def _rows(rows: pd.Series | pd.DataFrame, most: int = 10) -> str:
+def named_rows(rows: pd.Series | pd.DataFrame, most: int = 10) -> str:
     return f"row {rows.index[0]}" if len(rows) == 1 else f"rows {listing(rows.index, most)}"

@@ -1,6 +1,7 @@
 """The folds of a run: drawn, or else the user's own."""
 
 import numpy as np
+import pandas as pd
 
 from tlrun.config.datasets import AnyCV, Holdout, KFold, LeaveOut
 from tlrun.data import given
@@ -15,6 +16,8 @@ _REDRAWS = 20
 
 
 def split(samples: Samples, cv: AnyCV, seed: int) -> Split:
+    if samples.recordings and not samples.split_by_window:
+        _check_enough_recordings(samples)
     if isinstance(cv, LeaveOut):
         made = given.by_column(samples, cv)
     elif samples.given_folds is not None and cv.given:
@@ -43,10 +46,11 @@ def _drawn(samples: Samples, cv: KFold | Holdout, seed: int) -> Split:
     shares = [1 / tested] * tested if isinstance(cv, KFold) else [cv.test_share, 1 - cv.test_share]
     folds: list[Fold] = []
     seen: set[frozenset[bytes]] = set()
+    dealt, follows = _dealt(samples)
     for repeat in range(cv.repeats):
         rng = np.random.default_rng([seed, repeat])
         for _ in range(_REDRAWS):
-            parts = partition(samples.targets, samples.units, shares, rng)
+            parts = partition(samples.targets[dealt], samples.units[dealt], shares, rng)[follows]
             tests = [parts == number for number in range(tested)]
             if (drawn := frozenset(test.tobytes() for test in tests)) not in seen:
                 break
@@ -57,10 +61,35 @@ def _drawn(samples: Samples, cv: KFold | Holdout, seed: int) -> Split:
     return Split(folds, _copies_note(samples))
 
 
+def _dealt(samples: Samples) -> tuple[np.ndarray, np.ndarray]:
+    """The samples to deal out, and which of them each sample follows.
+
+    One window stands for its recording, so that windows of every length have the same folds.
+    """
+    if samples.recordings is None or samples.split_by_window:
+        return np.arange(len(samples)), np.arange(len(samples))
+    kinds = pd.factorize(pd.Series(samples.wholes))[0] * len(samples.classes) + samples.targets
+    return np.unique(kinds, return_index=True, return_inverse=True)[1:]
+
+
+def _check_enough_recordings(samples: Samples) -> None:
+    counts = pd.Series(samples.units).groupby(list(samples.labels)).nunique()
+    if len(scant := counts.index[counts < 2]):
+        raise InputError(
+            f"A class needs two {_unit_name(samples)} or more, to train on one and test on another, but these have "
+            f"one: {listing(scant)}. Windows of one recording share its noise and its baseline, so a model that is "
+            "tested on them may know the recording, and not the class.\n"
+            "Add recordings. Or accept that risk with dataset.split=window, which marks every table, or with "
+            "protocol=published, which also takes a shared range from the test windows."
+        )
+
+
 def _copies_note(samples: Samples) -> tuple[str, ...]:
     if not (sets := samples.copies.sets() if samples.copies else []):
         return ()
-    found = f"{sum(map(len, sets))} images are copies of one another, in {len(sets)} sets"
+    found = f"{sum(map(len, sets))} {samples.wholes_name} are copies of one another, in {len(sets)} sets"
+    if samples.split_by_window:
+        return (f"{found}. A split by window lets them cross folds. tlrun check names them.",)
     if not samples.prevents_leaks:
         return (f"{found}. protocol=published lets them cross folds. tlrun check names them.",)
     groups = "" if samples.groups is None else f": {len(set(samples.groups))} groups become {len(set(samples.units))}"
@@ -69,7 +98,10 @@ def _copies_note(samples: Samples) -> tuple[str, ...]:
 
 def _unit_name(samples: Samples) -> str:
     joined = len(set(samples.units)) < len(set(samples.group_numbers))
-    return ("samples" if samples.groups is None else "groups") + (", once copies are joined," if joined else "")
+    name = "samples" if samples.groups is None or samples.split_by_window else "groups"
+    if name == "groups" and samples.recordings and samples.groups == samples.recordings.names:
+        name = "recordings"
+    return f"{name}, once copies are joined," if joined else name
 
 
 def _check_every_class_is_trained(samples: Samples, fold: Fold) -> None:

@@ -4,17 +4,21 @@ from pathlib import Path
 
 import pandas as pd
 
-from tlrun.config.datasets import NONE, Table
+from tlrun.config.datasets import NONE, Signals, Table
 from tlrun.data import columns, masks, names, sheets, storage
-from tlrun.data.images import ImageFile
+from tlrun.data.listed import IMAGES, FileKind, Listed
 from tlrun.data.locating import Locator
 from tlrun.data.pixels import Choice
-from tlrun.data.rows import Review
+from tlrun.data.rows import MARKS, Review, skipped
 from tlrun.data.samples import Samples
 from tlrun.errors import InputError, listing
 
 
 def read(settings: Table) -> Samples:
+    return listed(settings, IMAGES, skipped(settings.skip)).as_images(Choice(settings.page, settings.channels))
+
+
+def listed(settings: Table | Signals, kind: FileKind, skip: list[str]) -> Listed:
     path = Path(settings.path).expanduser()
     root = path.parent if settings.root is None else Path(settings.root).expanduser()
     if path.is_dir():
@@ -26,12 +30,12 @@ def read(settings: Table) -> Samples:
     typed = {role: name for role in ("file", "label", "group", "fold") if (name := getattr(settings, role))}
     typed = {role: name for role, name in typed.items() if name != NONE}
     table = sheets.read(path, list(typed.values()), settings.sheet)
-    roles = _roles(path, table, typed)
+    roles = _roles(path, table, typed | (_marks(settings, table) if isinstance(settings, Signals) else {}))
     table = table.apply(lambda cells: cells if cells.name == roles["file"] else cells.map(names.tidy))
     table, notes = columns.filtered(table, settings.where)
 
-    review = Review(path, table, roles, settings.skip)
-    locator = Locator(root, settings.file_pattern)
+    review = Review(path, table, roles, skip)
+    locator = Locator(root, settings.file_pattern, kind)
     review.check_cells()
     review.locate(locator, settings.exclude)
     if not (settings.group or settings.group_pattern):
@@ -44,17 +48,24 @@ def read(settings: Table) -> Samples:
     groups = list(table[roles["group"]]) if "group" in roles else None
     if settings.group_pattern not in (None, NONE):
         groups = names.groups_by_pattern(ids, settings.group_pattern)
-    choice = Choice(settings.page, settings.channels)
-    return Samples(
+    return Listed(
         name=path.resolve().parent.name,
         ids=ids,
-        pictures=[ImageFile(storage.StoredFile(str(locator.root / name)), choice=choice) for name in ids],
+        files=[storage.StoredFile(str(locator.root / name)) for name in ids],
         labels=list(table[roles["label"]]),
         groups=groups,
         given_folds=list(table[roles["fold"]]) if "fold" in roles else None,
         columns=table.drop(columns=[roles["file"], roles["label"]]).reset_index(drop=True),
+        marks={role: table[roles[role]] for role in MARKS if role in roles},
         notes=(*notes, *review.notes, *storage.not_used(locator.others_beside(ids), "as no row in use names them")),
     )
+
+
+def _marks(settings: Signals, table: pd.DataFrame) -> dict[str, str]:
+    """The columns that make the rows events: those that were typed, or else `start` and `length` if both are there."""
+    typed = {role: getattr(settings, role) for role in MARKS}
+    wanted = any(typed.values()) or all(columns.matching(role, table) for role in MARKS)
+    return {role: name or role for role, name in typed.items()} if wanted and NONE not in typed.values() else {}
 
 
 def _roles(path: Path, table: pd.DataFrame, typed: dict[str, str]) -> dict[str, str]:
