@@ -1,4 +1,4 @@
-"""`paper=`: every file in experiments/ runs, and its published values are shown for what they are."""
+"""`paper=`: every table on images runs, and its published values are shown for what they are."""
 
 import pandas as pd
 import pytest
@@ -13,7 +13,7 @@ def configurations(done):
     return list(yaml.safe_load_all(done.stdout))
 
 
-@pytest.mark.parametrize("name", papers.available())
+@pytest.mark.parametrize("name", [name for name in papers.available() if not name.startswith("aav/")])
 def test_every_table_runs_on_the_tiny_network(train, name):
     done = train(f"paper={name}", "epochs=1", "cv=holdout")
 

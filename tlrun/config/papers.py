@@ -19,14 +19,14 @@ type FileName = Annotated[str, Meta(pattern=r"^[\w\-]+$")]
 type Column = Annotated[
     str,
     Meta(
-        pattern=r"^((sample|group)\.(balanced_accuracy|accuracy|precision|recall|specificity|npv|f1|mcc|auroc|fpr|fnr)"
-        r"|classes\.\w+|(folds|summary)\.\S+|speedup \S+=\S+)$"
+        pattern=r"^((sample|group|recording)\.(balanced_accuracy|accuracy|precision|recall|specificity|npv|f1|mcc|auroc|fpr|fnr)"
+        r"|(classes|class_folds)\.\w+|counts\.(train|test)|minutes|(folds|summary)\.\S+|speedup \S+=\S+)$"
     ),
 ]
 
 SAME_DATA = "paper.same_data"
 _COMMON = "common.yaml"
-_HARMLESS = ("out", "cache", "accelerator", "cv.fold", "dataset.path")
+_HARMLESS = ("out", "cache", "accelerator", "cv.fold", "dataset.path", "dataset.rate", "dataset.channel")
 # What a paper sets for one of these does not fit another that is put in its place.
 _SWAPPED_WHOLE = ("backbone", "cv")
 
@@ -35,25 +35,38 @@ class Criterion(Settings, frozen=True, kw_only=True):
     """What runs are ranked and compared by."""
 
     score: Score = "balanced_accuracy"
-    level: Literal["sample", "group"] = "sample"
+    level: Literal["sample", "group", "recording"] | None = None
+    """None is by recording where recordings were kept whole, and else by sample."""
 
 
 class PaperTable(Settings, frozen=True, kw_only=True):
     title: str
+    kind: Literal["runs", "confusions"] = "runs"
     columns: dict[str, Column] = {}
     note: str = ""
 
 
 class PaperFigure(Settings, frozen=True, kw_only=True):
     title: str
-    kind: Literal["training_accuracy", "test_accuracy", "confusion", "times", "training_curves", "curves", "trend"]
+    kind: Literal[
+        "training_accuracy",
+        "test_accuracy",
+        "confusion",
+        "times",
+        "training_curves",
+        "curves",
+        "trend",
+        "class_accuracy",
+    ]
     setting: str | None = None
 
 
 class Published(Settings, frozen=True, kw_only=True):
     run: str
     where: str
-    values: dict[str, Annotated[str, Meta(pattern=r"^-?\d+(\.\d+)?$")]]
+    values: dict[str, Annotated[str, Meta(pattern=r"^-?\d+(\.\d+)?$")]] = {}
+    confusions: tuple[tuple[tuple[Annotated[str, Meta(pattern=r"^\d+$")], ...], ...], ...] = ()
+    """One for each fold, with a row for each true class, in the order of the paper's `classes`."""
 
     @property
     def settings(self) -> dict[str, str]:
@@ -65,6 +78,7 @@ class Paper(Settings, frozen=True, kw_only=True):
     settings: str = ""
     as_published: str = ""
     grids: Annotated[tuple[str, ...], Meta(min_length=1)]
+    classes: tuple[str, ...] = ()
     rank: Criterion = Criterion()
     columns: dict[str, Column] = {}
     tables: dict[FileName, PaperTable]

@@ -9,7 +9,7 @@ import pandas as pd
 
 from tlrun.config.papers import Criterion
 from tlrun.errors import InputError, suggestion
-from tlrun.report import curves, figures, methods, studies, tables
+from tlrun.report import curves, figures, methods, studies, tables, windows_seen
 from tlrun.report.canvas import Plot
 from tlrun.report.cells import text
 from tlrun.report.formats import Table
@@ -78,7 +78,9 @@ def _data_chapter(ranking: Ranking, options: Options, prefix: str) -> Chapter:
     sections: dict[str, list[Table | Plot | str | None]] = {
         "Ranking": [tables.ranked(ranking), figures.ranked(ranking), tables.comparisons(ranking), *trends],
         "Scores": [
-            tables.by_group(runs),
+            tables.pooled(runs, "recording"),
+            *windows_seen.exhibits(top, ranking.criterion.score),
+            tables.pooled(runs, "group"),
             tables.sensitivity(ranking, options.specificity),
             figures.accuracy(runs, ["training", "test"]),
             tables.by_sample(runs),

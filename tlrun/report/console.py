@@ -25,13 +25,14 @@ def show(folders: Sequence[RunFolder], criterion: Criterion) -> None:
 
 def _show_ranking(ranking: Ranking) -> None:
     print(data_line(ranking.best.data))
-    by_group = ranking.criterion.level == "sample" and all(run.by_group for run in ranking.runs)
+    level = ranking.criterion.level
+    other = {"recording": "sample", "sample": "recording" if ranking.best.recordings else "group"}.get(str(level))
     rows = []
     for run in ranking.runs:
         row = {"run": run.name, f"{ranking.title} [95% interval]": text(ranking.estimate(run))}
-        if by_group and run.by_group:
-            row["by group"] = text(run.by_group.estimate(ranking.criterion.score))
-        if ranking.criterion.level == "sample":
+        if other and all(each.at(other) for each in ranking.runs) and (scores := run.at(other)):
+            row[f"by {run.level_name(other)}"] = text(scores.estimate(ranking.criterion.score))
+        if level == "sample":
             row |= {TITLES[name]: text(run.summary["metrics"][name]) for name in _BESIDE}
         rows.append(row | {"seconds": f"{run.summary['seconds']['total']:.1f}", "": "; ".join(run.caveats)})
     terminal.print_table(list(rows[0]), [list(row.values()) for row in rows])

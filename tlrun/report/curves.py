@@ -10,7 +10,7 @@ import pandas as pd
 from tlrun.config.papers import Criterion
 from tlrun.report import canvas
 from tlrun.report.canvas import Plot
-from tlrun.report.ranking import Ranking
+from tlrun.report.ranking import Ranking, settled
 from tlrun.report.runs import Run, names
 from tlrun.report.scores import Scores
 
@@ -101,7 +101,7 @@ def swept_numbers(runs: Sequence[Run]) -> list[str]:
 
 def trend(runs: Sequence[Run], setting: str, criterion: Criterion) -> Plot | None:
     """The score against a numeric setting. Against the number of training samples, it is a learning curve."""
-    lines, ranking = _lines(runs, setting), Ranking(list(runs), criterion)
+    lines, ranking = _lines(runs, setting), Ranking(list(runs), settled(criterion, runs))
     if not lines:
         return None
     figure, (axes,) = canvas.panels(1, 3.2)

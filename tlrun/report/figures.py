@@ -2,6 +2,7 @@
 
 import math
 import textwrap
+from collections import defaultdict
 from collections.abc import Sequence
 
 import numpy as np
@@ -61,6 +62,28 @@ def accuracy(runs: Sequence[Run], sides: Sequence[str], coloured_by: str | None 
         axes.set_xlabel(f"{side} accuracy")
     title = f"{' and '.join(sides).capitalize()} accuracy over the folds"
     return canvas.finish(figure, runs, "accuracy", title, "A dot is a fold.")
+
+
+def class_accuracy(runs: Sequence[Run], setting: str) -> Plot:
+    """A bar for each value of `setting`, in a panel for the runs that are otherwise alike."""
+    varying = [key for key in runs[0].settings if len({run.settings.get(key) for run in runs} - {None}) > 1]
+    by_panel = defaultdict(list)
+    for run in runs:
+        by_panel["\n".join(f"{key}={run.settings.get(key)}" for key in varying if key != setting)].append(run)
+    kinds = list(dict.fromkeys(run.settings.get(setting, "") for run in runs))
+    colours, width = [canvas.line_style(number)["color"] for number in range(len(kinds))], 0.8 / len(kinds)
+    figure, panels = canvas.panels(len(by_panel), 2.3, min(len(by_panel), 3), sharey=True)
+    for axes, (title, members) in zip(panels, by_panel.items(), strict=True):
+        for run in members:
+            recalls, number = run.class_scores_of_folds("recall"), kinds.index(run.settings.get(setting, ""))
+            places = np.arange(recalls.shape[1]) + (number + 0.5) * width - 0.4
+            axes.bar(places, recalls.mean(), width, yerr=recalls.std().fillna(0), color=colours[number], capsize=2)
+        axes.set_xticks(range(recalls.shape[1]), recalls.columns)
+        axes.set(title=title, ylabel="accuracy", ylim=(0, 1.05))
+        axes.grid(axis="y")
+    canvas.legend(figure, [Patch(color=colour) for colour in colours], kinds)
+    note = "A bar is the mean over the folds, with their standard deviation."
+    return canvas.finish(figure, runs, "class-accuracy", "Accuracy for each class", note)
 
 
 def times(runs: Sequence[Run]) -> Plot:

@@ -15,16 +15,38 @@ _SOFTWARE = {"tlrun": "tlrun", "torch": "PyTorch", "timm": "timm", "scikit-learn
 
 def paragraph(ranking: Ranking) -> str:
     best, config = ranking.best, ranking.best.folder.config()
-    sentences = [_data(best), _split(best, config), _model(ranking, config), *_statistics(ranking), _software(best)]
+    sentences = [
+        _data(best),
+        *_windows(best, config["dataset"]),
+        _split(best, config),
+        _model(ranking, config),
+        *_statistics(ranking),
+        _software(best),
+    ]
     return " ".join([*sentences, caveat_line(list(best.caveats))]).strip()
 
 
 def _data(run: Run) -> str:
     data = run.data
-    groups = f" from {data['groups']} groups" if data["groups"] else ""
+    groups = f" from {data['groups']} groups" if run.has_own_groups else ""
     positive = f", with {data['positive']} as the positive class" if data["positive"] else ""
     classes = f"{len(data['classes'])} classes ({', '.join(data['classes'])})"
     return f"The data set {data['name']} had {data['samples']} samples{groups} in {classes}{positive}."
+
+
+def _windows(run: Run, dataset: dict[str, Any]) -> list[str]:
+    if not run.recordings:
+        return []
+    stride = f", every {dataset['stride']:g} s," if dataset["stride"] else ""
+    cut = f"windows of {dataset['window']:g} s{stride}" if dataset["window"] else "events"
+    source = "all windows" if run.settings.get("protocol") == "published" else "the training side"
+    shared = "a range of {:g} to {:g}".format(*dataset["range"]) if dataset["range"] else f"the range of {source}"
+    drawn = {
+        "raw": "line plots, each scaled alone",
+        "transformed": f"line plots scaled to {shared}",
+        "spectrogram": f"spectrograms, with colours set by {shared}",
+    }[dataset["picture"]]
+    return [f"The samples were {cut} from {run.recordings['count']} recordings, drawn as {drawn}."]
 
 
 def _split(run: Run, config: dict[str, Any]) -> str:
@@ -40,7 +62,8 @@ def _split(run: Run, config: dict[str, Any]) -> str:
         design = f"by stratified {folds}-fold cross-validation"
     again = f", repeated {repeats} times" if repeats > 1 else ""
     whole = run.data["groups"] and (rows.groupby("group")["unit"].nunique() == 1).all()
-    return f"Models were scored {design}{again}{', with each group kept on one side of every split' if whole else ''}."
+    kept = f", with each {run.units.removesuffix('s')} kept on one side of every split" if whole else ""
+    return f"Models were scored {design}{again}{kept}."
 
 
 def _model(ranking: Ranking, config: dict[str, Any]) -> str:
@@ -100,7 +123,7 @@ def _training(stage: dict[str, Any]) -> str:
 
 
 def _statistics(ranking: Ranking) -> list[str]:
-    units = "groups" if ranking.best.data["groups"] else "samples"
+    units = ranking.best.units
     sentences = [
         "Scores are of the pooled out-of-fold predictions, except AUROC, which is the mean over folds.",
         f"95% intervals are expanded percentile intervals from {RESAMPLES:,} bootstrap resamples of the {units}.",

@@ -35,10 +35,11 @@ class Ranking:
 
     @property
     def title(self) -> str:
-        return TITLES[self.criterion.score] + (" by group" if self.criterion.level == "group" else "")
+        level = self.best.level_name(self.criterion.level)
+        return TITLES[self.criterion.score] + ("" if level == "sample" else f" by {level}")
 
     def scores(self, run: Run) -> Scores:
-        return run.by_group if self.criterion.level == "group" and run.by_group else run.by_sample
+        return run.at(self.criterion.level) or run.by_sample
 
     def estimate(self, run: Run) -> Estimate:
         return self.scores(run).estimate(self.criterion.score)
@@ -74,7 +75,9 @@ def rankings(folders: Sequence[RunFolder], criterion: Criterion) -> list[Ranking
     by_data = defaultdict(list)
     for folder in folders:
         data = folder.description()["data"]
-        by_data[data["key"], data["positive"]].append(folder)
+        # Recordings are one data set however they are cut and drawn, but a split by window is no rival to one without.
+        source = data.get("recordings") or {"key": data["key"], "whole": True}
+        by_data[source["key"], source["whole"], data["positive"]].append(folder)
     return [_ranking(runs, criterion) for same in by_data.values() if (runs := whole_runs(same))]
 
 
@@ -82,9 +85,15 @@ def split_key(run: Run) -> str:
     return run.summary["split"]["key"]
 
 
+def settled(criterion: Criterion, runs: Sequence[Run]) -> Criterion:
+    """With a level that all the runs have."""
+    whole = all(run.recordings and run.recordings["whole"] for run in runs)
+    wanted = Criterion(score=criterion.score, level=criterion.level or ("recording" if whole else "sample"))
+    return wanted if all(run.at(wanted.level) for run in runs) else Criterion(score=criterion.score, level="sample")
+
+
 def _ranking(runs: list[Run], criterion: Criterion) -> Ranking:
-    if criterion.level == "group" and not all(run.by_group for run in runs):
-        criterion = Criterion(score=criterion.score)
+    criterion = settled(criterion, runs)
     estimate = Ranking(runs, criterion).estimate
     return Ranking(sorted(runs, key=lambda run: np.nan_to_num(-estimate(run).value, nan=np.inf)), criterion)
 

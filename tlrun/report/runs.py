@@ -7,6 +7,10 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
+import numpy as np
+import pandas as pd
+
+from tlrun import metrics
 from tlrun.report.scores import Scores
 from tlrun.results import RunFolder
 
@@ -31,6 +35,34 @@ class Run:
     def caveats(self) -> tuple[str, ...]:
         return tuple(self.summary["caveats"])
 
+    @property
+    def recordings(self) -> dict[str, Any] | None:
+        """None unless the samples are windows."""
+        return self.data.get("recordings")
+
+    @property
+    def has_own_groups(self) -> bool:
+        """Other than its recordings."""
+        return bool(self.data["groups"]) and self.data["groups"] != (self.recordings or {}).get("count")
+
+    @property
+    def units(self) -> str:
+        """What the split kept whole."""
+        if self.has_own_groups:
+            return "groups"
+        return "recordings" if self.recordings and self.recordings["whole"] else f"{self.level_name('sample')}s"
+
+    def class_scores_of_folds(self, score: str) -> pd.DataFrame:
+        """A row for each fold, and a column for each class."""
+        tally = metrics.Tally.of(np.array([fold["confusion"] for fold in self.summary["folds"]]))
+        return pd.DataFrame(metrics.class_scores(tally).get(score), columns=self.data["classes"], dtype=float)
+
+    def level_name(self, level: str | None) -> str:
+        return "window" if self.recordings and level in (None, "sample") else level or "sample"
+
+    def at(self, level: str | None) -> Scores | None:
+        return self.by_group if level == "group" else self.by_recording if level == "recording" else self.by_sample
+
     @functools.cached_property
     def by_sample(self) -> Scores:
         return Scores(self.folder.predictions(), self.data["classes"], self.data["positive"])
@@ -38,6 +70,10 @@ class Run:
     @functools.cached_property
     def by_group(self) -> Scores | None:
         return self.by_sample.by_group() if self.data["groups"] else None
+
+    @functools.cached_property
+    def by_recording(self) -> Scores | None:
+        return self.by_sample.by_recording()
 
 
 def whole_runs(folders: Sequence[RunFolder]) -> list[Run]:
@@ -83,6 +119,8 @@ def shared_caveats(caveats: Sequence[tuple[str, ...]]) -> list[str]:
 
 
 def data_line(data: dict[str, Any]) -> str:
-    groups = f" in {data['groups']} groups" if data["groups"] else ""
+    recordings = (data.get("recordings") or {}).get("count")
+    samples = f"windows of {recordings} recordings" if recordings else "samples"
+    groups = f" in {data['groups']} groups" if data["groups"] not in (None, recordings) else ""
     positive = f", positive class {data['positive']}" if data["positive"] else ""
-    return f"{data['name']}: {data['samples']} samples{groups}, {len(data['classes'])} classes{positive}"
+    return f"{data['name']}: {data['samples']} {samples}{groups}, {len(data['classes'])} classes{positive}"

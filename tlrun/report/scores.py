@@ -51,17 +51,13 @@ class Scores:
 
     def by_group(self) -> Scores | None:
         """A row for each group with one label, from its mean probability. None unless most groups have one."""
-        labels = self.rows.groupby("group")["label"].nunique()
-        if (labels == 1).mean() <= 0.5:
-            return None
-        columns = [f"p_{name}" for name in self.classes]
-        rows = (
-            self.rows[self.rows["group"].map(labels) == 1]
-            .groupby(["repeat", "fold", "group"], as_index=False)
-            .agg({"unit": "first", "label": "first"} | dict.fromkeys(columns, "mean"))
-        )
-        predicted = np.array(self.classes)[rows[columns].to_numpy().argmax(axis=1)]
-        return Scores(rows.assign(sample=rows["group"], predicted=predicted), self.classes, self.positive_name)
+        return self._pooled(_with_one_label(self.rows, "group"), ["repeat", "fold", "group"])
+
+    def by_recording(self, seen: int | None = None) -> Scores | None:
+        """Likewise for each recording, from all its tested windows or from the first few."""
+        if (rows := self._windows_in_order) is not None and seen:
+            rows = rows.groupby(["repeat", "recording"]).head(seen)
+        return self._pooled(rows, ["repeat", "recording"])
 
     def estimate(self, name: str) -> Estimate:
         if name in COMPLEMENTS:
@@ -122,6 +118,23 @@ class Scores:
         )
 
     @functools.cached_property
+    def _windows_in_order(self) -> pd.DataFrame | None:
+        if "recording" not in self.rows or (rows := _with_one_label(self.rows, "recording")) is None:
+            return None
+        # A split by window gave each window a unit, but here its recording is what is resampled.
+        rows = rows.assign(unit=rows.groupby("recording")["unit"].transform("min"))
+        return rows.sort_values("sample", key=lambda ids: ids.str.rpartition("#")[2].astype(int), kind="stable")
+
+    def _pooled(self, rows: pd.DataFrame | None, keys: list[str]) -> Scores | None:
+        if rows is None:
+            return None
+        columns = [f"p_{name}" for name in self.classes]
+        firsts = {name: "first" for name in ("fold", "unit", "label") if name not in keys}
+        rows = rows.groupby(keys, as_index=False).agg(firsts | dict.fromkeys(columns, "mean"))
+        predicted = np.array(self.classes)[rows[columns].to_numpy().argmax(axis=1)]
+        return Scores(rows.assign(sample=rows[keys[-1]], predicted=predicted), self.classes, self.positive_name)
+
+    @functools.cached_property
     def _resampled_scores(self) -> dict[str, np.ndarray]:
         scores = metrics.overall_scores(self._tally(self.bootstrap.weights), self.positive)
         return {name: values.copy() for name, values in scores.items()}  # a view would keep every class's alive
@@ -149,6 +162,11 @@ class Scores:
             ]
             of_folds.append(metrics.defined_mean(np.stack(of_classes), axis=0))
         return metrics.defined_mean(np.stack(of_folds), axis=0)
+
+
+def _with_one_label(rows: pd.DataFrame, column: str) -> pd.DataFrame | None:
+    labels = rows.groupby(column)["label"].nunique()
+    return rows[rows[column].map(labels) == 1] if (labels == 1).mean() > 0.5 else None
 
 
 def _weighted_auroc(scores: np.ndarray, members: np.ndarray, weights: np.ndarray) -> np.ndarray:

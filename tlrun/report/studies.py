@@ -2,6 +2,7 @@
 
 import dataclasses
 import functools
+import statistics
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any
@@ -9,7 +10,7 @@ from typing import Any
 import msgspec
 import pandas as pd
 
-from tlrun.config.papers import SAME_DATA, PaperFigure, PaperTable, Study
+from tlrun.config.papers import SAME_DATA, PaperFigure, PaperTable, Published, Study
 from tlrun.errors import InputError
 from tlrun.files import replacing
 from tlrun.hashing import digest
@@ -62,11 +63,12 @@ def exhibits(study: Study, folders: Sequence[RunFolder]) -> Iterator[Table | Plo
     for name, figure in study.paper.figures.items():
         plot = _figure(study, figure, runs)
         yield plot and dataclasses.replace(plot, name=name, title=figure.title)
+    titles = {title for table in study.paper.tables.values() for title in table.columns or study.paper.columns}
     rows: list[Row] = [
         ((), {"run": entry.run, "quantity": quantity, "published": Printed(value), "where": entry.where})
         for entry in study.paper.published
         for quantity, value in entry.values.items()
-        if any(quantity in (table.columns or study.paper.columns) for table in study.paper.tables.values())
+        if quantity in titles or quantity.rpartition(" ")[0] in titles
     ]
     yield Table("published", "The published values, and where they stand", rows, f"{study.paper.source}.", folded=True)
 
@@ -80,7 +82,7 @@ def _read(file: Path) -> Record:
 
 def _table(study: Study, name: str, table: PaperTable, runs: list[Run], lacking: str) -> Table:
     several_data = len({run.data["name"] for run in runs}) > 1
-    columns = table.columns or study.paper.columns
+    columns = (table.columns or study.paper.columns) if table.kind == "runs" else {}
     rows: list[Row] = []
     for run in runs:
         row: dict[str, Cell] = {"data": run.data["name"] if several_data else None}
@@ -89,10 +91,10 @@ def _table(study: Study, name: str, table: PaperTable, runs: list[Run], lacking:
         for title, source in columns.items():
             for heading, cell in _cells(title, source, run, runs).items():
                 row |= {heading: cell, f"{heading} published": published.get(heading)}
-        rows.append((run.caveats, row))
+        rows += [(run.caveats, row | part) for part in ([{}] if table.kind == "runs" else _confusions(study, run))]
 
-    notes = ["Ours are the mean ± SD over the folds."] if any(s.startswith("folds.") for s in columns.values()) else []
-    if any(source.startswith(("sample.", "group.")) for source in columns.values()):
+    notes = ["Ours are the mean ± SD over the folds."] if any("folds." in s for s in columns.values()) else []
+    if any(source.startswith(("sample.", "group.", "recording.")) for source in columns.values()):
         notes.append("In brackets: the 95% bootstrap interval.")
     notes += [f"Published: {study.paper.source}.", *_stand_in_notes(study), table.note, verdict(study), lacking]
     rows = [(caveats + _verdict_caveat(study), row) for caveats, row in rows]
@@ -111,21 +113,50 @@ def _stand_in_notes(study: Study) -> list[str]:
 
 
 def _published(study: Study, run: Run) -> dict[str, Printed]:
-    return {
-        quantity: Printed(value)
+    return {quantity: Printed(value) for entry in _entries(study, run) for quantity, value in entry.values.items()}
+
+
+def _entries(study: Study, run: Run) -> list[Published]:
+    return [
+        entry
         for entry in study.paper.published
         if all(key in study.stand_ins or run.settings.get(key) == value for key, value in entry.settings.items())
-        for quantity, value in entry.values.items()
+    ]
+
+
+def _confusions(study: Study, run: Run) -> Iterator[dict[str, Cell]]:
+    """A row for each fold and true class."""
+    published = {
+        (number, true, predicted): Printed(count)
+        for entry in _entries(study, run)
+        for number, matrix in enumerate(entry.confusions, 1)
+        for true, counts in zip(study.paper.classes, matrix, strict=False)
+        for predicted, count in zip(study.paper.classes, counts, strict=False)
     }
+    classes = run.data["classes"]
+    for number, fold in enumerate(run.summary["folds"], 1):
+        for true, counts in zip(classes, fold["confusion"], strict=True):
+            row: dict[str, Cell] = {"realization": number, "true": true}
+            for name, count in zip(classes, counts, strict=True):
+                row |= {f"as {name}": count, f"as {name} published": published.get((number, true, name))}
+            yield row
 
 
 def _cells(title: str, source: str, run: Run, runs: list[Run]) -> dict[str, Cell]:
     """docs/report.md lists the kinds of source."""
     kind, *path = source.replace(" ", ".", 1).split(".")
     match kind:
-        case "sample" | "group":
-            scores = run.by_sample if kind == "sample" else run.by_group
-            return {title: scores.estimate(path[0]) if scores else None}
+        case "sample" | "group" | "recording":
+            return {title: scores.estimate(path[0]) if (scores := run.at(kind)) else None}
+        case "class_folds":
+            of_classes = run.class_scores_of_folds(path[0]).items()
+            return {f"{title} {name}": Spread(each.mean(), each.std()) for name, each in of_classes}
+        case "counts":
+            folds = len(run.summary["folds"])
+            tested = {name: round(each["samples"] / folds) for name, each in run.summary["per_class"].items()}
+            return {f"{title} {c}": n if path == ["test"] else run.data["counts"][c] - n for c, n in tested.items()}
+        case "minutes":
+            return {title: Amount(statistics.fmean(map(_seconds_alone, run.summary["folds"])) / 60)}
         case "classes":
             return {f"{title} {name}": each.get(path[0]) for name, each in run.summary["per_class"].items()}
         case "folds":
@@ -158,6 +189,13 @@ def _seconds(run: Run) -> float:
     return run.summary["seconds"]["from_empty_cache"]
 
 
+def _seconds_alone(fold: dict[str, Any]) -> float:
+    """What the fold would take as the only one, from an empty cache."""
+    return sum(fold["feature_costs"].values()) + sum(
+        fold["seconds"].get(part, 0) for part in ("training", "prediction")
+    )
+
+
 def _figure(study: Study, figure: PaperFigure, runs: list[Run]) -> Plot | None:
     match figure.kind:
         case "training_accuracy" | "test_accuracy":
@@ -166,6 +204,8 @@ def _figure(study: Study, figure: PaperFigure, runs: list[Run]) -> Plot | None:
             return figures.accuracy(gathered, [figure.kind.removesuffix("_accuracy")], figure.setting)
         case "confusion":
             return figures.confusion(runs)
+        case "class_accuracy":
+            return figures.class_accuracy(runs, figure.setting or "")
         case "times":
             return figures.times(runs)
         case "training_curves":

@@ -37,18 +37,24 @@ def ranked(ranking: Ranking) -> Table:
 
 def by_sample(runs: Sequence[Run]) -> Table:
     rows = [_row(run, _estimates(run.by_sample, list(TITLES))) for run in runs]
-    return Table("scores", "Every score, by sample", rows, _interval_note(runs[0]), folded=True)
+    return Table(
+        "scores", f"Every score, by {runs[0].level_name('sample')}", rows, _interval_note(runs[0]), folded=True
+    )
 
 
-def by_group(runs: Sequence[Run]) -> Table:
+def pooled(runs: Sequence[Run], level: str) -> Table:
+    """By group or by recording."""
     shown = [*_HEADLINE, "recall", "specificity"]
     rows = [
-        _row(run, {"groups": int(run.by_group.samples.sum())} | _estimates(run.by_group, shown))
+        _row(run, {f"{level}s": int(scores.samples.sum())} | _estimates(scores, shown))
         for run in runs
-        if run.by_group
+        if (level != "group" or run.has_own_groups) and (scores := run.at(level))
     ]
-    note = "A group's class comes from its samples' mean probability. Groups with several labels are left out."
-    return Table("groups", "Scores by group", rows, f"{note} {_interval_note(runs[0])}")
+    note = (
+        f"A {level}'s class comes from its {runs[0].level_name('sample')}s' mean probability. "
+        f"{level.capitalize()}s with several labels are left out."
+    )
+    return Table(f"{level}s", f"Scores by {level}", rows, f"{note} {_interval_note(runs[0], level)}")
 
 
 def comparisons(ranking: Ranking) -> Table:
@@ -84,7 +90,7 @@ def sensitivity(ranking: Ranking, specificity: float) -> Table:
         if run.data["positive"] is not None and (found := ranking.scores(run).at_specificity(specificity))
     ]
     note = f"Each fold's threshold comes from the other folds. {_interval_note(ranking.best)}"
-    title = f"Sensitivity by {ranking.criterion.level} at a specificity of {specificity:g}"
+    title = f"Sensitivity by {ranking.best.level_name(ranking.criterion.level)} at a specificity of {specificity:g}"
     return Table("sensitivity", title, rows, note)
 
 
@@ -116,7 +122,7 @@ def confusion(runs: Sequence[Run]) -> Table:
 def subgroups(runs: Sequence[Run], column: pd.Series, name: str) -> Table:
     rows = []
     for run in runs:
-        values = run.by_sample.rows["sample"].map(column).fillna("")
+        values = run.by_sample.rows["sample"].map(run.folder.columns().get(column.name, column)).fillna("")
         for value in sorted(values.unique()):
             scores = run.by_sample.only((values == value).to_numpy())
             counts = {"samples": int(scores.samples.sum()), "classes": int(np.count_nonzero(scores.samples))}
@@ -182,8 +188,8 @@ def _estimates(scores: Scores, shown: Sequence[str]) -> dict[str, Cell]:
     return {TITLES[name]: scores.estimate(name) for name in shown}
 
 
-def _interval_note(run: Run) -> str:
-    units = "groups" if run.data["groups"] else "samples"
+def _interval_note(run: Run, level: str | None = None) -> str:
+    units = "recordings" if level == "recording" and not run.has_own_groups else run.units
     return f"In brackets: the 95% interval, by bootstrap over {units}, where there are {FEWEST_UNITS} or more."
 
 
