@@ -21,6 +21,7 @@ def runs_in(database):
 
 def test_mlflow_gets_one_parent_and_a_child_for_each_fold(process, tmp_path):
     images = write_images(tmp_path / "images", classes=("HER2+ (3)", "HER2- (3)"))
+    (images / "index.csv").unlink()
     words = ("dataset=folder", f"dataset.path={images}", *TINY, "strategy=tfe", "epochs=2", "cv.folds=3", "out=a?b %20")
     first = process(*words, "cv.fold=1")
     done = process(*words)
