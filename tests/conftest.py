@@ -7,12 +7,15 @@ from types import SimpleNamespace
 import pytest
 import torch
 from hypothesis import settings
+from hypothesis.internal.conjecture import providers
 from support import TINY, Outcome, write_images
 
 from tlrun import cli
 
 settings.register_profile("quick", derandomize=True, deadline=None, max_examples=40, database=None)
 settings.load_profile("quick")
+# Hypothesis also draws constants from whichever modules are loaded, which would undo the seed.
+providers._get_local_constants = lambda: providers._local_constants
 torch.set_num_threads(1)  # the tests run side by side
 
 

@@ -54,6 +54,10 @@ def test_a_table_gives_its_values_and_rate_however_it_is_saved(
     assert (everything(trace), trace.rate, trace.sweeps) == (values, 250, [len(values)])
 
 
+def test_a_comment_with_a_word_for_each_column_is_no_header(opened):
+    assert opened("# gain 20\n0.000 1\n0.004 5\n0.008 2").rate == 250
+
+
 @in_one_folder
 @given(st.text('0123456789.,;-e\n\n\n\t "#timna\0', max_size=60))
 def test_any_text_is_read_or_refused(opened, text):

@@ -15,7 +15,7 @@ def main(arguments: Sequence[str]) -> int:
     parser = argparse.ArgumentParser("tlrun report", description=__doc__)
     parser.add_argument("out", nargs="?", default="tlrun-results", help="the output folder")
     parser.add_argument("--score", choices=get_args(Score.__value__), help="rank by this, not by balanced accuracy")
-    parser.add_argument("--level", choices=["sample", "group"], help="rank by the scores of samples or of groups")
+    parser.add_argument("--level", choices=["sample", "group", "recording"], help="whose scores to rank by")
     parser.add_argument("--by", action="append", default=[], metavar="COLUMN", help="score each value of this column")
     parser.add_argument("--specificity", type=float, default=0.9, help="give the sensitivity at this (default 0.9)")
     parser.add_argument("--top", type=int, default=6, help="how many of the best runs to draw in detail (default 6)")

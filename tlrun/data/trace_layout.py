@@ -129,7 +129,9 @@ def _has_decimal_commas(texts: list[str], delimiter: str | None, decimal: str | 
 
 def _headings(preamble: list[list[str]], numeric: list[int], width: int) -> tuple[list[str], list[str]]:
     """The columns' names, and the line below them, which may hold their units."""
-    uncommented = [[cell.lstrip("# ") for cell in row if cell != "#"] for row in preamble]
+    # A comment such as "# gain 20" may have as many words as there are columns.
+    remarks = [row for row in preamble if row[:1] == ["#"] and any(map(_is_number, row))]
+    uncommented = [[cell.lstrip("# ") for cell in row if cell != "#"] for row in preamble if row not in remarks]
     fitting = [row for row in uncommented if len(row) == width and row[numeric[-1]]]
     timed = [at for at, row in enumerate(fitting) if any(_TIME.match(folded(row[column])) for column in numeric)]
     first = next((at for at in timed if at >= len(fitting) - 2), -1)

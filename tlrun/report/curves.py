@@ -73,15 +73,16 @@ def training(runs: Sequence[Run]) -> Plot | None:
     if not runs:
         return None
     means = [_mean_over_folds(run) for run in runs]
-    kinds = ["loss", "accuracy"]
+    kinds = ["loss", "accuracy", "mse"]
     if any("held_out_loss" in mean for mean in means):
         kinds += ["held_out_loss", "held_out_accuracy"]
-    figure, panels = canvas.panels(len(kinds), 2.7, 2, sharex=True)
+    figure, panels = canvas.panels(len(kinds), 2.7, 3, sharex=True)
     for axes, kind in zip(panels, kinds, strict=True):
         for number, mean in enumerate(means):
             if kind in mean:
                 axes.plot(mean["epoch"], mean[kind], marker="." if len(mean) < 30 else "", **canvas.line_style(number))
-        axes.set(xlabel="epoch", ylabel=kind.replace("held_out_", "held-out ") if "_" in kind else f"training {kind}")
+        label = kind.replace("held_out_", "held-out ") if "_" in kind else f"training {kind}"
+        axes.set(xlabel="epoch", ylabel=label.replace("mse", "MSE"))
         axes.grid()
     canvas.legend(figure, list(panels[0].lines), canvas.labels(runs))
     return canvas.finish(
