@@ -8,11 +8,22 @@ from pathlib import Path
 
 lazy import platformdirs
 
+from tlrun.errors import InputError
+
 PARTIAL_SUFFIX = ".partial"
 
 
 def cache_folder() -> Path:
     return Path(os.environ.get("TLRUN_CACHE") or platformdirs.user_cache_dir("tlrun")).expanduser()
+
+
+@contextmanager
+def writing_to(place: object) -> Iterator[None]:
+    """Turns the system's refusal, such as a full disk, into a message for the user."""
+    try:
+        yield
+    except OSError as error:
+        raise InputError(f"Cannot write to {place}: {error.strerror or error}.") from error
 
 
 @contextmanager

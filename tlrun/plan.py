@@ -4,7 +4,6 @@ import dataclasses
 import functools
 import os
 import platform
-from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 from importlib import metadata
@@ -12,16 +11,14 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import msgspec
-import pandas as pd
 lazy import torch
 
 from tlrun import terminal
 from tlrun.config.datasets import AnyDataset
 from tlrun.config.jobs import starts_afresh
 from tlrun.config.schema import RANDOM_WEIGHTS, Config, Job
-from tlrun.data import loading, splits
+from tlrun.data import describing, loading, splits
 from tlrun.data.folds import Fold, Split
-from tlrun.data.pixels import BACKGROUND
 from tlrun.data.samples import Samples
 from tlrun.data.turned import with_turned_copies
 from tlrun.errors import InputError
@@ -74,62 +71,19 @@ class Plan:
 
     def description(self) -> dict[str, Any]:
         """The part of the summary that is known before any fold has run."""
-        samples = self.samples
-        return {
-            "key": self.key,
-            "settings": self.job.settings,
-            "caveats": self._caveats(),
-            "precision": self.compute.precision,
-            "data": {
-                "name": samples.name,
-                "key": samples.key,
-                "samples": len(samples),
-                "groups": None if samples.groups is None else len(set(samples.groups)),
-                "recordings": self._recordings(),
-                "units": len(set(samples.units)),
-                "copies": [[samples.wholes[at] for at in each] for each in samples.copies.sets()]
-                if samples.copies
-                else [],
-                "scaling": samples.scaling,
-                "background": BACKGROUND,
-                "classes": samples.classes,
-                "counts": Counter(samples.labels),
-                "positive": samples.positive,
-                "notes": [*samples.notes, *self.split.notes],
-            },
-            "split": {"key": self._pairing_key(), "folds": len(self.split.folds), "names": self.split.names},
-            "environment": _environment(self.compute.device),
-        }
-
-    def _recordings(self) -> dict[str, Any] | None:
-        if (recordings := self.samples.recordings) is None:
-            return None
-        return {"key": recordings.key, "count": len(set(recordings.names)), "whole": not self.samples.split_by_window}
-
-    def _pairing_key(self) -> str:
-        """Runs on the same folds of recordings are pairs, whatever the length of their windows."""
-        if self.samples.recordings is None or self.samples.split_by_window:
-            return self.split.key
-        names = self.samples.wholes
-        return digest([(f.repeat, f.number, sorted({names[at] for at in f.test})) for f in self.split.folds])
-
-    def _caveats(self) -> list[str]:
-        """What must stand beside the scores, wherever they show."""
         untrained = any(
             recipe.backbone.weights == RANDOM_WEIGHTS and not starts_afresh(recipe.stages)
             for recipe in self.job.recipes
         )
-        by_window = self.samples.split_by_window
-        lone = by_window and pd.Series(self.samples.wholes).groupby(list(self.samples.labels)).nunique().min() == 1
-        applies = {
-            "simulated data": self.samples.simulated,
-            "random weights": untrained,
-            "published protocol, which may leak": not self.samples.prevents_leaks,
-            "split by window, so test recordings were trained on": by_window,
-            "a class has one recording, and cannot be told from it": lone,
-            "every image taken as independent": self.samples.groups is None and not self.samples.simulated,
+        return {
+            "key": self.key,
+            "settings": self.job.settings,
+            "caveats": describing.caveats(self.samples) + ["random weights"] * untrained,
+            "precision": self.compute.precision,
+            "data": describing.data(self.samples, self.split),
+            "split": describing.folds(self.samples, self.split),
+            "environment": _environment(self.compute.device),
         }
-        return [caveat for caveat, holds in applies.items() if holds]
 
 
 class DataSource:

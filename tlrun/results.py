@@ -1,6 +1,7 @@
 """A run's folder: the record that every table, and MLflow, is made from. docs/results.md lays it out."""
 
 import re
+from contextlib import AbstractContextManager
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -43,6 +44,10 @@ class RunFolder:
         columns = pd.DataFrame(index=range(len(samples))) if samples.columns is None else samples.columns
         self._write_table("samples.parquet", columns.set_axis(pd.Index(samples.ids, name="tlrun_sample")), index=True)
         self._write_json("run.json", {"format": FORMAT} | description)
+
+    def claim(self, part: str) -> AbstractContextManager[object]:
+        """Waits while another process works on this part of the run. A process that dies lets go."""
+        return FileLock(self.path / "locks" / part)
 
     def has_fold(self, fold: Fold) -> bool:
         return (self.path / f"{_stem(fold)}.json").exists()
@@ -122,4 +127,4 @@ def prediction_rows(samples: Samples, fold: Fold, probabilities: np.ndarray) -> 
 
 
 def _stem(fold: Fold) -> str:
-    return f"folds/repeat{fold.repeat}-fold{fold.number}"
+    return f"folds/{fold.name}"

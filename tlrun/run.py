@@ -21,7 +21,9 @@ def run(plan: Plan, store: FeatureStore) -> None:
     try:
         with terminal.progress("folds", len(folds)) as advance:
             for fold in folds:
-                _run_fold(plan, fold, store)
+                with plan.folder.claim(fold.name):
+                    if not plan.folder.has_fold(fold):
+                        _run_fold(plan, fold, store)
                 advance(1)
     finally:
         plan.folder.summarise()

@@ -9,7 +9,7 @@ from pathlib import Path
 from tlrun import terminal
 from tlrun.cache import Cache
 from tlrun.config.schema import Job
-from tlrun.errors import InputError
+from tlrun.files import writing_to
 from tlrun.results import RunFolder
 from tlrun.tracking.tracker import Tracker
 lazy from tlrun import run, strategy
@@ -25,7 +25,8 @@ def sweep(jobs: Sequence[Job]) -> list[RunFolder]:
         start = time.perf_counter()
         plans = distinct_plans(jobs)
         _check_models(plans)
-        _check_writable(out)
+        with writing_to(f"out={out}"):
+            (out / "runs").mkdir(parents=True, exist_ok=True)
 
         @functools.cache
         def store_for(compute: Compute, cached: bool) -> FeatureStore:
@@ -50,13 +51,6 @@ def _check_models(plans: list[Plan]) -> None:
     for plan in reversed(unfinished):  # so that the first job's backbone is the one still in memory
         for recipe in plan.job.recipes:
             strategy.check(recipe, plan.job.config.seed)
-
-
-def _check_writable(out: Path) -> None:
-    try:
-        (out / "runs").mkdir(parents=True, exist_ok=True)
-    except OSError as error:
-        raise InputError(f"Cannot write to out={out}: {error.strerror}.") from error
 
 
 def _succeeds(plan: Plan, store: FeatureStore) -> bool:

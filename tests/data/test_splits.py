@@ -8,7 +8,7 @@ import pytest
 from hypothesis import assume, given, settings
 from hypothesis import strategies as st
 
-from tlrun.config.datasets import Holdout, KFold
+from tlrun.config.cv import Holdout, KFold
 from tlrun.data.partition import inner_folds, inner_holdout
 from tlrun.data.samples import Samples
 from tlrun.data.splits import split

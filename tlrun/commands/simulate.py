@@ -10,8 +10,7 @@ from pathlib import Path
 lazy import pandas as pd
 
 from tlrun import terminal
-from tlrun.errors import InputError
-from tlrun.files import replacing
+from tlrun.files import replacing, writing_to
 from tlrun.simulation.assumptions import T_TESTS, Assumptions
 lazy from tlrun.simulation import figures, tables
 lazy from tlrun.simulation.study import RUNS, VARIANTS, Study, run_study
@@ -21,15 +20,13 @@ def main(arguments: Sequence[str]) -> int:
     options = vars(_parser().parse_args(arguments))
     folder = options.pop("to").expanduser()
     assumed = Assumptions(**options)
-    try:
+    with writing_to(folder):
         folder.mkdir(parents=True, exist_ok=True)
         tempfile.TemporaryFile(dir=folder).close()  # fail before the work, and not after it
         studies = _simulate(assumed)
         distances = tables.distances(studies)
         t_tests = tables.t_tests(distances, assumed.test)
         _write(folder, assumed, studies, {"distances": distances, "t-tests": t_tests, "fits": tables.fits(studies)})
-    except OSError as error:
-        raise InputError(f"Cannot write to {folder}: {error.strerror}. Give --to another folder.") from error
     _show(t_tests, assumed)
     print(f"Tables and figures: {folder}")
     return 0

@@ -1,12 +1,13 @@
-"""The settings of data sets and of their splits."""
+"""The settings of data sets."""
 
 from typing import Annotated, Literal
 
 from msgspec import Meta
 
-from tlrun.config.types import Count, Index, Positive, Settings, Share
+from tlrun.config.types import Index, Positive, Settings
 
 type Drawing = Literal["raw", "transformed", "spectrogram"]
+type Channels = Annotated[tuple[Index, ...], Meta(min_length=1, max_length=3)]
 
 NONE = "none"
 """Answers a question that tlrun asked, where null leaves it open."""
@@ -22,44 +23,18 @@ class Demo(Dataset, tag="demo", frozen=True, kw_only=True):
     count: Annotated[int, Meta(ge=4, le=100_000)]
 
 
-class Images(Dataset, frozen=True, kw_only=True):
-    """What every data set of the user's own images can be told."""
+class Stored(Dataset, frozen=True, kw_only=True):
+    """The user's own data."""
 
     path: str
+    source: str | None = None
     where: str | None = None
-    page: Index | None = None
-    channels: Annotated[tuple[Index, ...], Meta(min_length=1, max_length=3)] | None = None
     range: tuple[float, float] | None = None
 
 
-class ImageFiles(Images, frozen=True, kw_only=True):
-    exclude: str | None = None
-    group_pattern: str | None = None
+class ListedFiles(Stored, frozen=True, kw_only=True):
+    """Files that lie in a folder for each class, or that a table names."""
 
-
-class Folder(ImageFiles, tag="folder", frozen=True, kw_only=True):
-    source: str | None = None
-
-
-class Table(ImageFiles, tag="table", frozen=True, kw_only=True):
-    file: str
-    label: str
-    group: str | None = None
-    fold: str | None = None
-    root: str | None = None
-    file_pattern: str | None = None
-    sheet: str | None = None
-    skip: str | None = None
-
-
-class Arrays(Images, tag="arrays", frozen=True, kw_only=True):
-    pass
-
-
-class Signals(Dataset, tag="signals", frozen=True, kw_only=True):
-    path: str
-    source: str | None = None
-    where: str | None = None
     exclude: str | None = None
     group_pattern: str | None = None
     skip: str | None = None
@@ -71,6 +46,28 @@ class Signals(Dataset, tag="signals", frozen=True, kw_only=True):
     root: str | None = None
     file_pattern: str | None = None
     sheet: str | None = None
+
+
+class ImageFiles(ListedFiles, frozen=True, kw_only=True):
+    page: Index | None = None
+    channels: Channels | None = None
+
+
+class Folder(ImageFiles, tag="folder", frozen=True, kw_only=True):
+    pass
+
+
+class Table(ImageFiles, tag="table", frozen=True, kw_only=True):
+    pass
+
+
+class Arrays(Stored, tag="arrays", frozen=True, kw_only=True):
+    page: Index | None = None
+    channels: Channels | None = None
+
+
+class Signals(ListedFiles, tag="signals", frozen=True, kw_only=True):
+    # Of a table of events.
     start: str | None = None
     length: str | None = None
     event_unit: Literal["points", "seconds"] | None = None
@@ -81,27 +78,7 @@ class Signals(Dataset, tag="signals", frozen=True, kw_only=True):
     window: Positive | None = None
     stride: Positive | None = None
     picture: Drawing = "raw"
-    range: tuple[float, float] | None = None
     split: Literal["recording", "window"] | None = None
 
 
-class CV(Settings, tag_field="kind", frozen=True, kw_only=True):
-    repeats: Count = 1
-    fold: Index | None = None
-    given: bool = True
-
-
-class KFold(CV, tag="kfold", frozen=True, kw_only=True):
-    folds: Annotated[int, Meta(ge=2)]
-
-
-class Holdout(CV, tag="holdout", frozen=True, kw_only=True):
-    test_share: Share
-
-
-class LeaveOut(CV, tag="leave_out", frozen=True, kw_only=True):
-    column: str
-
-
 AnyDataset = Demo | Folder | Table | Arrays | Signals
-AnyCV = KFold | Holdout | LeaveOut

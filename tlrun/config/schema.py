@@ -4,7 +4,8 @@ from typing import Annotated, Any, Literal
 
 from msgspec import Meta
 
-from tlrun.config.datasets import AnyCV, AnyDataset
+from tlrun.config.cv import AnyCV
+from tlrun.config.datasets import AnyDataset
 from tlrun.config.types import Count, Index, NonNegative, Positive, Probability, Settings, Share
 
 type Flip = Literal["horizontal", "vertical", "both"]

@@ -1,12 +1,13 @@
 """`dataset=folder`: a folder of images for each class, or `train`, `val` and `test` with such folders in each."""
 
 from collections import Counter
+from collections.abc import Sequence
 from pathlib import Path
 
 import pandas as pd
 
-from tlrun.config.datasets import NONE, Folder, Signals
-from tlrun.data import columns, masks, names, storage
+from tlrun.config.datasets import NONE, Folder, ImageFiles, ListedFiles
+from tlrun.data import columns, masks, names, storage, unlabelled
 from tlrun.data.decoding import is_image
 from tlrun.data.listed import IMAGES, FileKind, Listed
 from tlrun.data.pixels import Choice
@@ -24,7 +25,13 @@ def read(settings: Folder) -> Samples:
     return listed(path, settings, IMAGES).as_images(Choice(settings.page, settings.channels))
 
 
-def listed(path: Path, settings: Folder | Signals, kind: FileKind) -> Listed:
+def read_unlabelled(inputs: Sequence[Path], settings: ImageFiles) -> Samples:
+    return unlabelled.listed(inputs, settings, IMAGES).as_images(Choice(settings.page, settings.channels))
+
+
+def listed(path: Path, settings: ListedFiles, kind: FileKind) -> Listed:
+    if {settings.group, settings.fold} - {None, NONE}:
+        raise InputError(f"{path} is a folder, and has no columns. Name a table, or set dataset.group_pattern=REGEX.")
     files = storage.in_folder(path) if path.is_dir() else _without_top_folders(storage.in_zip(path))
     unwanted = storage.excluded(files, settings.exclude)
     wanted = [name for name in files if kind.includes(name) and name not in unwanted]

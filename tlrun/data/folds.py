@@ -17,6 +17,10 @@ class Fold:
     test: np.ndarray
     validation: np.ndarray | None = None
 
+    @property
+    def name(self) -> str:
+        return f"repeat{self.repeat}-fold{self.number}"
+
 
 @dataclass(frozen=True)
 class Split:

@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 
-from tlrun.config.datasets import Holdout, KFold, LeaveOut
+from tlrun.config.cv import Holdout, KFold, LeaveOut
 from tlrun.data import columns, names
 from tlrun.data.folds import Fold, Split
 from tlrun.data.samples import Samples

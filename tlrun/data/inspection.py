@@ -13,14 +13,14 @@ import numpy as np
 from PIL import Image
 
 from tlrun import terminal
-from tlrun.data import likeness, scaling
+from tlrun.data import fingerprints, likeness, scaling
 from tlrun.data.images import Raster
 from tlrun.data.pixels import Range, UnchosenError
 from tlrun.errors import InputError, listing
 from tlrun.files import cache_folder, replacing
 from tlrun.hashing import digest
 
-_VERSION = 1  # raise it when the same images come to give other findings
+_VERSION = 2  # raise it when the same images come to give other findings
 _MOST_THREADS = 8
 _BATCH = 16
 _BLANK_LEVELS = 2
@@ -36,6 +36,7 @@ class Facts(msgspec.Struct, frozen=True, array_like=True):
     transparent: bool
     pixels: str | None
     """A digest of the decoded pixels. A blank image has none."""
+    pattern: bytes
 
 
 class Findings(msgspec.Struct, frozen=True):
@@ -87,7 +88,8 @@ def _look(picture: Raster, sketches: likeness.Sketches, at: int) -> Facts:
     sketches.draw(at, image, stretched=extent is not None)
     blank = sketches.is_flat(at) and np.ptp(np.reshape(image.getextrema(), (-1, 2)), axis=1).max() <= _BLANK_LEVELS
     content = None if blank else digest(values.shape, values)
-    return Facts(*image.size, pixels.format, pixels.depth, extent, transparent, content)
+    pattern = b"" if sketches.is_flat(at) else fingerprints.image_pattern(sketches.grey[at])
+    return Facts(*image.size, pixels.format, pixels.depth, extent, transparent, content, pattern)
 
 
 def _for_each[Result](work: Callable[[int], Result], count: int, activity: str) -> list[Result | Exception]:

@@ -18,6 +18,8 @@ class FileKind:
     plural: str
     formats: str
     includes: Callable[[str], bool]
+    skippable: tuple[str, ...] = ()
+    """The words that this kind adds to `dataset.skip`."""
 
 
 IMAGES = FileKind("images", "PNG, JPEG, TIFF, BMP or WebP", is_image)

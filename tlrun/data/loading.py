@@ -8,10 +8,11 @@ from typing import cast
 import numpy as np
 import pandas as pd
 
-from tlrun.config.datasets import Dataset, Images
+from tlrun.config.datasets import Dataset, Stored
 from tlrun.config.types import kind_of
 from tlrun.data import copies, inspection, limits, scaling, shortcuts
 from tlrun.data.copies import Copies
+from tlrun.data.fingerprints import Fingerprint
 from tlrun.data.images import Raster
 from tlrun.data.inspection import Facts
 from tlrun.data.pixels import BACKGROUND, Range
@@ -29,7 +30,7 @@ def load(settings: Dataset, cached: bool = True) -> Samples:
     limits.check("The data", len(samples.classes), "classes", limits.CLASSES, "Check that its labels are classes.")
     positive = _positive(samples.classes, settings.positive)
     if samples.copies is None:
-        samples = _inspected(samples, settings.range if isinstance(settings, Images) else None, cached)
+        samples = _inspected(samples, settings.range if isinstance(settings, Stored) else None, cached)
     assert samples.copies is not None
     conflicts = copies.conflicts(samples.copies, samples.wholes, samples.labels)
     return dataclasses.replace(samples, positive=positive, notes=(*samples.notes, *conflicts))
@@ -57,6 +58,7 @@ def _inspected(samples: Samples, typed_range: Range | None, cached: bool) -> Sam
             for picture, each in zip(pictures, facts, strict=True)
         ],
         copies=Copies.from_matches([each.pixels for each in facts], findings.alike),
+        fingerprints=[Fingerprint(each.pixels, each.pattern) if each.pixels else None for each in facts],
         scaling=ranges,
         storage=pd.DataFrame(storage, columns=["width", "height", "format", "depth"]),
         notes=(*samples.notes, *notes),

@@ -1,15 +1,17 @@
 """A data set, whatever it was read from."""
 
+import dataclasses
 import functools
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
-from typing import Protocol
+from typing import Any, Protocol
 
 import numpy as np
 import pandas as pd
 from PIL import Image
 
 from tlrun.data.copies import Copies, joined
+from tlrun.data.fingerprints import Fingerprint
 from tlrun.data.pixels import Range
 from tlrun.hashing import digest
 
@@ -35,7 +37,23 @@ class Recordings:
     """By "recording" or by "window". None leaves it to the protocol."""
     drawn_as: Callable[[np.ndarray], tuple[Sequence[Picture], Range | None]]
     """Every sample's picture, and their shared range, where that is taken from the samples at these positions."""
+    redrawn: Callable[[Range | None], Sequence[Picture]]
+    """Every sample's picture, in a range that `drawn_as` gave for other data."""
     fixed_scale: bool
+
+    def at(self, places: np.ndarray) -> Recordings:
+        def drawn_as(taught: np.ndarray) -> tuple[Sequence[Picture], Range | None]:
+            pictures, shared = self.drawn_as(places[taught])
+            return _picked(pictures, places), shared
+
+        names = _picked(self.names, places)
+        return dataclasses.replace(
+            self,
+            names=names,
+            key=digest(self.key, sorted(set(names))),
+            drawn_as=drawn_as,
+            redrawn=lambda shared: _picked(self.redrawn(shared), places),
+        )
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -52,6 +70,8 @@ class Samples:
     """The user's other columns, as text."""
     copies: Copies | None = None
     """A reader that sets this has checked its pictures itself. Otherwise they are inspected as images."""
+    fingerprints: Sequence[Fingerprint | None] | None = None
+    """Of each sample's whole: its image, or what it was cut from. A blank one has none."""
     recordings: Recordings | None = None
     prevents_leaks: bool = True
     """False under protocol=published, where copies may cross folds, and given folds are taken as they are."""
@@ -59,6 +79,8 @@ class Samples:
     """For each depth above 8 bits, the values that became black and white."""
     storage: pd.DataFrame | None = None
     """How each image was saved: its width, height, format and depth."""
+    settled: dict[str, Any] = field(default_factory=dict)
+    """The settings that the reader worked out from the data. A saved model reads new data with them."""
     positive: str | None = None
     simulated: bool = False
     notes: tuple[str, ...] = ()
@@ -66,6 +88,17 @@ class Samples:
 
     def __len__(self) -> int:
         return len(self.ids)
+
+    def at(self, places: np.ndarray) -> Samples:
+        sequences = ("ids", "pictures", "labels", "groups", "given_folds", "fingerprints")
+        picked: dict[str, Any] = {name: _picked(each, places) for name in sequences if (each := getattr(self, name))}
+        tables = {name: each for name in ("columns", "storage") if (each := getattr(self, name)) is not None}
+        return dataclasses.replace(
+            self,
+            **picked | {name: table.iloc[places].reset_index(drop=True) for name, table in tables.items()},
+            copies=self.copies and Copies(self.copies.identical[places], self.copies.alike[places]),
+            recordings=self.recordings and self.recordings.at(places),
+        )
 
     def for_fold(self, train: np.ndarray) -> tuple[Sequence[Picture], Range | None]:
         """Every sample's picture, and the range that they share, if it may depend on the training side."""
@@ -117,3 +150,7 @@ class Samples:
         pixels = [picture.digest for picture in self.pictures]
         handling = (self.recordings.split, self.recordings.fixed_scale) if self.recordings else ()
         return digest(self.ids, pixels, self.labels, self.groups, columns, *handling)
+
+
+def _picked[Item](items: Sequence[Item], places: np.ndarray) -> list[Item]:
+    return [items[at] for at in places.tolist()]

@@ -12,7 +12,7 @@ import pandas as pd
 
 from tlrun import terminal
 from tlrun.config.datasets import NONE, Signals
-from tlrun.data import cutting, events, folder, rows, table, trace_copies, trace_files, windows
+from tlrun.data import cutting, events, folder, rows, table, trace_copies, trace_files, unlabelled, windows
 from tlrun.data.copies import Copies
 from tlrun.data.cutting import Stretch
 from tlrun.data.listed import FileKind, Listed
@@ -23,14 +23,21 @@ from tlrun.data.windows import Window
 from tlrun.errors import InputError, listing
 from tlrun.hashing import digest
 
-_RECORDINGS = FileKind("recordings", "text, CSV, .npy or ABF", trace_files.is_recording)
+_RECORDINGS = FileKind("recordings", "text, CSV, .npy or ABF", trace_files.is_recording, tuple(cutting.SKIPPABLE))
 _RATE_TOLERANCE = 0.002  # of rounded times, and of ABF's whole numbers
 
 
 def read(settings: Signals) -> Samples:
+    return _windows(_listed(settings), settings)
+
+
+def read_unlabelled(inputs: Sequence[Path], settings: Signals) -> Samples:
+    return _windows(unlabelled.listed(inputs, settings, _RECORDINGS), settings)
+
+
+def _windows(listed: Listed, settings: Signals) -> Samples:
     _check(settings)
     skip = rows.skipped(settings.skip, cutting.SKIPPABLE)
-    listed = _listed(settings, skip)
     traces = _opened(listed, settings)
     stretches = _stretches(listed, traces, settings)
     made, cutting_notes = cutting.cut(stretches, settings, skip)
@@ -49,6 +56,7 @@ def read(settings: Signals) -> Samples:
     def drawn_as(taught: np.ndarray) -> tuple[Sequence[Window], Range | None]:
         return drawn(settings.range or windows.extent([plain[at] for at in taught]))
 
+    prints = {file: trace_copies.fingerprint(trace) for file, trace in traces.items()}
     drawn = functools.cache(functools.partial(windows.drawn, plain, settings.picture))
     return Samples(
         name=" ".join(filter(None, [listed.name, settings.where])),
@@ -59,11 +67,13 @@ def read(settings: Signals) -> Samples:
         given_folds=used.given_folds,
         columns=used.columns,
         copies=_copies(files, plain),
+        fingerprints=[prints[file] for file in files],
         recordings=Recordings(
             names=files,
             key=_source_key(stretches, listed, sorted(set(cuts["row"]))),
             split=settings.split or ("recording" if used.groups else None),
             drawn_as=drawn_as,
+            redrawn=lambda scale: [dataclasses.replace(each, kind=settings.picture, scale=scale) for each in plain],
             fixed_scale=settings.picture == "raw" or settings.range is not None,
         ),
         notes=(*listed.notes, *_rate_notes(traces, settings.rate), *cutting_notes, *_ignored(settings)),
@@ -79,17 +89,13 @@ def _check(settings: Signals) -> None:
         raise InputError("dataset.split=window keeps no group whole. Leave it out, or set dataset.group=none.")
 
 
-def _listed(settings: Signals, skip: list[str]) -> Listed:
+def _listed(settings: Signals) -> Listed:
     path = Path(settings.path).expanduser()
     if not path.exists():
         raise InputError(f"{path} does not exist. {settings.source or 'Check dataset.path.'}")
     if path.suffix.lower() in (".zip", ".npy", ".abf") and not path.is_dir():
         raise InputError(f"{path} is not a table. Set dataset.path to a table, or to a folder with one for each class.")
-    if not path.is_dir():
-        return table.listed(settings, _RECORDINGS, skip)
-    if {settings.group, settings.fold} - {None, NONE}:
-        raise InputError(f"{path} is a folder, and has no columns. Name a table, or set dataset.group_pattern=REGEX.")
-    return folder.listed(path, settings, _RECORDINGS)
+    return folder.listed(path, settings, _RECORDINGS) if path.is_dir() else table.listed(settings, _RECORDINGS)
 
 
 def _opened(listed: Listed, settings: Signals) -> dict[str, Trace]:

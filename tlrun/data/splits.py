@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 
-from tlrun.config.datasets import AnyCV, Holdout, KFold, LeaveOut
+from tlrun.config.cv import AnyCV, Holdout, KFold, LeaveOut
 from tlrun.data import given
 from tlrun.data.folds import Fold, Split
 from tlrun.data.partition import partition

@@ -4,8 +4,9 @@ from pathlib import Path
 
 import pandas as pd
 
-from tlrun.config.datasets import NONE, Signals, Table
+from tlrun.config.datasets import NONE, ListedFiles, Signals, Table
 from tlrun.data import columns, masks, names, sheets, storage
+from tlrun.data.folder import read_unlabelled
 from tlrun.data.listed import IMAGES, FileKind, Listed
 from tlrun.data.locating import Locator
 from tlrun.data.pixels import Choice
@@ -13,12 +14,14 @@ from tlrun.data.rows import MARKS, Review, skipped
 from tlrun.data.samples import Samples
 from tlrun.errors import InputError, listing
 
+__all__ = ["listed", "read", "read_unlabelled"]
+
 
 def read(settings: Table) -> Samples:
-    return listed(settings, IMAGES, skipped(settings.skip)).as_images(Choice(settings.page, settings.channels))
+    return listed(settings, IMAGES).as_images(Choice(settings.page, settings.channels))
 
 
-def listed(settings: Table | Signals, kind: FileKind, skip: list[str]) -> Listed:
+def listed(settings: ListedFiles, kind: FileKind) -> Listed:
     path = Path(settings.path).expanduser()
     root = path.parent if settings.root is None else Path(settings.root).expanduser()
     if path.is_dir():
@@ -34,7 +37,7 @@ def listed(settings: Table | Signals, kind: FileKind, skip: list[str]) -> Listed
     table = table.apply(lambda cells: cells if cells.name == roles["file"] else cells.map(names.tidy))
     table, notes = columns.filtered(table, settings.where)
 
-    review = Review(path, table, roles, skip)
+    review = Review(path, table, roles, skipped(settings.skip, kind.skippable))
     locator = Locator(root, settings.file_pattern, kind)
     review.check_cells()
     review.locate(locator, settings.exclude)

@@ -7,6 +7,7 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 
 from tlrun.data.copies import joined
+from tlrun.data.fingerprints import Fingerprint, pattern
 from tlrun.data.traces import Trace
 
 _STRETCHES = 8
@@ -24,6 +25,11 @@ def numbers(traces: Sequence[Trace]) -> np.ndarray:
         by_length[len(trace)].append(at)
     pairs = (_alike({at: _sketch(traces[at]) for at in same}) for same in by_length.values() if len(same) > 1)
     return joined(identical, itertools.chain.from_iterable(pairs))
+
+
+def fingerprint(trace: Trace) -> Fingerprint:
+    sketch = _sketch(trace)
+    return Fingerprint(trace.digest, b"" if sketch is None else pattern(sketch))
 
 
 def _sketch(trace: Trace) -> np.ndarray | None:

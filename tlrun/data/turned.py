@@ -38,6 +38,7 @@ def with_turned_copies(samples: Samples, angles: Sequence[float]) -> Samples:
         groups=samples.groups and [*samples.groups] * times,
         given_folds=samples.given_folds and [*samples.given_folds] * times,
         columns=None if samples.columns is None else pd.concat([samples.columns] * times, ignore_index=True),
+        fingerprints=samples.fingerprints and [*samples.fingerprints] * times,
         copies=None,
         storage=None,
     )

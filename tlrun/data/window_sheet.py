@@ -11,7 +11,7 @@ from tlrun.data import windows
 from tlrun.data.pixels import Range
 from tlrun.data.samples import Samples
 from tlrun.data.windows import Window
-from tlrun.errors import InputError
+from tlrun.files import writing_to
 
 _WINDOWS_OF_A_CLASS = 3
 _MOST_CLASSES = 20
@@ -35,7 +35,5 @@ def draw(samples: Samples, typed_range: Range | None, path: Path) -> None:
                 (window,), _ = windows.drawn([every[at]], kind, (low, high))
                 axes.imshow(window.load())
                 axes.set_title(f"{samples.ids[at][-26:]}\n{kind}", fontsize=7, parse_math=False)
-    try:
-        figure.savefig(path, dpi=160)
-    except (OSError, ValueError) as error:
-        raise InputError(f"Cannot write {path}: {getattr(error, 'strerror', None) or error}.") from error
+    with writing_to(path):
+        figure.savefig(path, dpi=160, format=None if path.suffix in (".svg", ".pdf", ".jpg") else "png")

@@ -6,8 +6,7 @@ from pathlib import Path
 
 import jinja2
 
-from tlrun.errors import InputError
-from tlrun.files import replacing
+from tlrun.files import replacing, writing_to
 from tlrun.report import canvas, cells
 from tlrun.report.chapters import Chapter, Options, chapters
 from tlrun.report.formats import Table, caveat_line
@@ -28,10 +27,8 @@ def write(out: Path, options: Options) -> Path:
         for suffix, data in exhibit.files().items()
     }
     folder = out / "report"
-    try:
+    with writing_to(folder):
         _replace(folder, files | {_PAGE: _render(content, files).encode()})
-    except OSError as error:
-        raise InputError(f"Cannot write to {folder}: {error.strerror}.") from error
     return folder / _PAGE
 
 
