@@ -94,7 +94,12 @@ class FeatureStore:
         if self.cache:
             self.cache.release()
         if self._bytes_in_memory() > MEMORY_BUDGET / 2:
-            self._shelves.clear()
+            self.forget()
+
+    def forget(self) -> None:
+        """Drops the rows that are held in memory. The prepared prefixes stay."""
+        self._shelves.clear()
+        self._costs.clear()
 
     def _fill(
         self, shelf: _Shelf, prefix: Prefix, pictures: Sequence[Picture], flip: Flip | None, cache: Cache | None
