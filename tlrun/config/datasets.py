@@ -8,6 +8,8 @@ from tlrun.config.types import Index, Positive, Settings
 
 type Drawing = Literal["raw", "transformed", "spectrogram"]
 type Channels = Annotated[tuple[Index, ...], Meta(min_length=1, max_length=3)]
+type Windows = str | tuple[str | float | tuple[float, float], ...]
+"""A name, a level and a width, or three of those."""
 
 NONE = "none"
 """Answers a question that tlrun asked, where null leaves it open."""
@@ -38,6 +40,8 @@ class ListedFiles(Stored, frozen=True, kw_only=True):
     exclude: str | None = None
     group_pattern: str | None = None
     skip: str | None = None
+    header_patients: bool = True
+    """Whether DICOM files whose headers show one patient are one group."""
     # Of a table.
     file: str = "path"
     label: str = "label"
@@ -81,4 +85,12 @@ class Signals(ListedFiles, tag="signals", frozen=True, kw_only=True):
     split: Literal["recording", "window"] | None = None
 
 
-AnyDataset = Demo | Folder | Table | Arrays | Signals
+class Volumes(ListedFiles, tag="volumes", frozen=True, kw_only=True):
+    modality: Literal["ct", "mr"] | None = None
+    window: Windows | None = None
+    series: int | str | None = None
+    volume: Index | None = None
+    mask: str | None = None
+
+
+AnyDataset = Demo | Folder | Table | Arrays | Signals | Volumes

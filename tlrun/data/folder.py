@@ -1,6 +1,7 @@
 """`dataset=folder`: a folder of images for each class, or `train`, `val` and `test` with such folders in each."""
 
-from collections import Counter
+import dataclasses
+from collections import defaultdict
 from collections.abc import Sequence
 from pathlib import Path
 
@@ -30,18 +31,30 @@ def read_unlabelled(inputs: Sequence[Path], settings: ImageFiles) -> Samples:
 
 
 def listed(path: Path, settings: ListedFiles, kind: FileKind) -> Listed:
-    if {settings.group, settings.fold} - {None, NONE}:
-        raise InputError(f"{path} is a folder, and has no columns. Name a table, or set dataset.group_pattern=REGEX.")
+    refuse_columns(path, settings)
     files = storage.in_folder(path) if path.is_dir() else _without_top_folders(storage.in_zip(path))
     unwanted = storage.excluded(files, settings.exclude)
-    wanted = [name for name in files if kind.includes(name) and name not in unwanted]
-    table = _classes(path, wanted, kind.plural)
-    masks.refuse(list(table.index), settings.exclude)
+    wanted = {name: file for name, file in files.items() if kind.includes(name) and name not in unwanted}
+    found = classified(path, wanted, settings, kind)
+    masks.refuse(found.ids, settings.exclude)
     notes = [
         *storage.not_used(unwanted, "as dataset.exclude says"),
-        *storage.not_used(files.keys() - wanted - unwanted, f"as they are not {kind.formats}"),
-        *storage.not_used(set(wanted).difference(table.index), "as they lie in no class's folder"),
+        *storage.not_used(files.keys() - wanted.keys() - unwanted, f"as they are not {kind.formats}"),
     ]
+    if not settings.group_pattern:
+        ask_for_groups(found, kind, found.ids)
+    return dataclasses.replace(found, notes=(*notes, *found.notes))
+
+
+def refuse_columns(path: Path, settings: ListedFiles) -> None:
+    if {settings.group, settings.fold} - {None, NONE}:
+        raise InputError(f"{path} is a folder, and has no columns. Name a table, or set dataset.group_pattern=REGEX.")
+
+
+def classified(path: Path, files: dict[str, StoredFile], settings: ListedFiles, kind: FileKind) -> Listed:
+    """`files` go by their paths below `path`, whose first folder is their class."""
+    table = _classes(path, list(files), kind.plural)
+    notes = storage.not_used(files.keys() - set(table.index), "as they lie in no class's folder")
     if settings.group_pattern not in (None, NONE):
         table["group"] = names.groups_by_pattern(list(table.index), settings.group_pattern)
     table, filter_notes = columns.filtered(table, settings.where)
@@ -52,8 +65,27 @@ def listed(path: Path, settings: ListedFiles, kind: FileKind) -> Listed:
         labels=list(table["label"]),
         groups=list(table["group"]) if "group" in table else None,
         given_folds=list(table["side"]) if "side" in table else None,
-        notes=(*notes, *filter_notes, *([] if settings.group_pattern else _subfolder_warning(table, kind.plural))),
+        notes=(*notes, *filter_notes),
     )
+
+
+def ask_for_groups(found: Listed, kind: FileKind, groups: Sequence[str]) -> None:
+    """Stops where subfolders may be patients, and hold files that `groups` would let part."""
+    top = 2 if found.given_folds else 1
+    paths = [name.split("/")[:-1] for name in found.ids]
+    for depth in range(top, max(map(len, paths))):
+        members = defaultdict(set)
+        for parts, group in zip(paths, groups, strict=True):
+            members[tuple(parts[: depth + 1])].add(group)
+        if len(members) == len({tuple(parts[:top]) for parts in paths}):  # as in healthy/images and ill/images
+            continue
+        crowded = (parts for parts, each in members.items() if len(parts) > depth and len(each) > 1)
+        if shared := [parts for parts in crowded if not masks.is_called_so(parts[-1])]:
+            raise InputError(
+                f"Some {kind.plural} share subfolders, such as {'/'.join(shared[0])}, so they may not be independent. "
+                f"If each is a patient or a slide, keep it in one fold with "
+                f"dataset.group_pattern='^{'[^/]+/' * depth}([^/]+)'. If not, set dataset.group_pattern={NONE}."
+            )
 
 
 def _without_top_folders(files: dict[str, StoredFile]) -> dict[str, StoredFile]:
@@ -89,14 +121,3 @@ def _classes(path: Path, files: list[str], plural: str) -> pd.DataFrame:
     if len(tops) == 1 and any(len(each) > 2 for each in parts.values()):
         raise InputError(f"{path} holds just one folder. If the classes lie in it, set dataset.path={path / tops[0]}.")
     return table.assign(side=[sides[each[0]] for each in parts.values()]) if is_split else table
-
-
-def _subfolder_warning(table: pd.DataFrame, plural: str) -> list[str]:
-    depth = 2 if "side" in table else 1
-    folders = Counter(name.rpartition("/")[0] for name in table.index if name.count("/") > depth)
-    if len(folders) <= table["label"].nunique() or max(folders.values()) == 1:
-        return []
-    return [
-        f"Warning: {plural} share subfolders, such as {next(iter(folders))}. If each is a patient or a slide, "
-        "keep it in one fold with dataset.group_pattern='([^/]+)/[^/]+$'."
-    ]

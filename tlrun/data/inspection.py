@@ -1,28 +1,22 @@
 """Decodes every image once, for all the checks, and remembers what was found."""
 
 import dataclasses
-import itertools
-import os
 from collections import defaultdict
-from collections.abc import Callable, Sequence
-from concurrent.futures import ThreadPoolExecutor
-from contextlib import suppress
+from collections.abc import Sequence
 
 import msgspec
 import numpy as np
 from PIL import Image
 
-from tlrun import terminal
 from tlrun.data import fingerprints, likeness, scaling
 from tlrun.data.images import Raster
 from tlrun.data.pixels import Range, UnchosenError
+from tlrun.data.remembering import remembered
+from tlrun.data.threads import for_each
 from tlrun.errors import InputError, listing
-from tlrun.files import cache_folder, replacing
 from tlrun.hashing import digest
 
 _VERSION = 2  # raise it when the same images come to give other findings
-_MOST_THREADS = 8
-_BATCH = 16
 _BLANK_LEVELS = 2
 
 
@@ -49,21 +43,15 @@ def inspect(names: Sequence[str], pictures: Sequence[Raster], cached: bool) -> F
     """Raises one error that names every image that cannot be read."""
     if not cached:
         return _inspect(names, pictures)
-    digests = _for_each(lambda at: pictures[at].digest, len(pictures), "reading")
+    digests = for_each(lambda at: pictures[at].digest, len(pictures), "reading")
     if any(isinstance(each, Exception) for each in digests):
         return _inspect(names, pictures)
-    path = cache_folder() / "inspected" / f"{digest(_VERSION, digests)}.json"
-    with suppress(OSError, msgspec.DecodeError):
-        return msgspec.json.decode(path.read_bytes(), type=Findings)
-    findings = _inspect(names, pictures)
-    with suppress(OSError), replacing(path) as partial:  # the cache may be read-only
-        partial.write_bytes(msgspec.json.encode(findings))
-    return findings
+    return remembered(digest(_VERSION, digests), Findings, lambda: _inspect(names, pictures))
 
 
 def _inspect(names: Sequence[str], pictures: Sequence[Raster]) -> Findings:
     sketches = likeness.Sketches(len(pictures))
-    results = _for_each(lambda at: _look(pictures[at], sketches, at), len(pictures), "checking")
+    results = for_each(lambda at: _look(pictures[at], sketches, at), len(pictures), "checking")
     if failures := {name: each for name, each in zip(names, results, strict=True) if isinstance(each, Exception)}:
         raise InputError(_unreadable(failures))
     facts = [each for each in results if isinstance(each, Facts)]
@@ -90,27 +78,6 @@ def _look(picture: Raster, sketches: likeness.Sketches, at: int) -> Facts:
     content = None if blank else digest(values.shape, values)
     pattern = b"" if sketches.is_flat(at) else fingerprints.image_pattern(sketches.grey[at])
     return Facts(*image.size, pixels.format, pixels.depth, extent, transparent, content, pattern)
-
-
-def _for_each[Result](work: Callable[[int], Result], count: int, activity: str) -> list[Result | Exception]:
-    def attempt(at: int) -> Result | Exception:
-        try:
-            return work(at)
-        except Exception as error:  # decoders raise errors of many kinds
-            return type(error)(str(error)) if isinstance(error, UnchosenError) else ValueError(_cause(error))
-
-    results: list[Result | Exception] = []
-    threads = min(os.process_cpu_count() or 1, _MOST_THREADS)
-    batches = itertools.batched(range(count), _BATCH, strict=False)
-    with terminal.progress(activity, count) as advance, ThreadPoolExecutor(threads) as pool:
-        for batch in pool.map(lambda batch: [attempt(at) for at in batch], batches, buffersize=2 * threads):
-            results += batch
-            advance(len(batch))
-    return results
-
-
-def _cause(error: Exception) -> str:
-    return (getattr(error, "strerror", None) or str(error) or type(error).__name__).rstrip(".")
 
 
 def _unreadable(failures: dict[str, Exception]) -> str:

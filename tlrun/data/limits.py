@@ -1,4 +1,4 @@
-"""The most that tlrun takes. docs/data.md and docs/signals.md state them."""
+"""The most that tlrun takes. docs/data.md, docs/signals.md and docs/volumes.md state them."""
 
 from tlrun.errors import InputError
 
@@ -10,6 +10,8 @@ TABLE_BYTES = 500_000_000
 ROWS = 1_000_000
 WINDOWS = 1_000_000
 WINDOW_POINTS = 10_000_000
+VOXELS = 500_000_000
+SLICES = 1_000_000
 CLASSES = 1_000
 
 

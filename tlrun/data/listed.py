@@ -3,6 +3,7 @@
 import dataclasses
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
+from pathlib import Path
 
 import pandas as pd
 
@@ -20,6 +21,7 @@ class FileKind:
     includes: Callable[[str], bool]
     skippable: tuple[str, ...] = ()
     """The words that this kind adds to `dataset.skip`."""
+    may_be_folders: bool = False
 
 
 IMAGES = FileKind("images", "PNG, JPEG, TIFF, BMP or WebP", is_image)
@@ -36,6 +38,8 @@ class Listed:
     groups: list[str] | None
     given_folds: list[str] | None
     columns: pd.DataFrame | None = None
+    root: Path | None = None
+    """Where a table's paths start."""
     marks: dict[str, pd.Series] = field(default_factory=dict)
     """The columns that mark a part of the file, by their roles, indexed by row."""
     notes: tuple[str, ...]

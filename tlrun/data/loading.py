@@ -8,7 +8,7 @@ from typing import cast
 import numpy as np
 import pandas as pd
 
-from tlrun.config.datasets import Dataset, Stored
+from tlrun.config.datasets import Dataset, Stored, Volumes
 from tlrun.config.types import kind_of
 from tlrun.data import copies, inspection, limits, scaling, shortcuts
 from tlrun.data.copies import Copies
@@ -24,7 +24,8 @@ _FEWEST_LEVELS = 16
 
 
 def load(settings: Dataset, cached: bool = True) -> Samples:
-    samples: Samples = importlib.import_module(f"tlrun.data.{kind_of(settings)}").read(settings)
+    read = importlib.import_module(f"tlrun.data.{kind_of(settings)}").read
+    samples: Samples = read(settings, cached) if isinstance(settings, Volumes) else read(settings)
     if len(samples.classes) < 2:
         raise InputError(f"Training needs two classes or more, but the data has: {listing(samples.classes) or 'none'}.")
     limits.check("The data", len(samples.classes), "classes", limits.CLASSES, "Check that its labels are classes.")

@@ -27,7 +27,8 @@ class Locator:
         if self._pattern:
             name = _PLACEHOLDER.sub(lambda marks: name.zfill(len(marks[0])), self._pattern)
         path = os.path.normpath(self.root / os.path.expanduser(name))  # noqa: PTH111, as a name may start with ~
-        if os.path.isfile(path):  # noqa: PTH113, as a cell may be too long for a path
+        is_there = os.path.exists if self._kind.may_be_folders else os.path.isfile  # a cell may be too long for Path
+        if is_there(path):
             return [Path(path).as_posix().removeprefix(f"{self.root.as_posix()}/")]
         wanted = "/" + folded(str(PurePosixPath(name))).lstrip("/")
         from_elsewhere = bool(PureWindowsPath(name).anchor)
@@ -41,7 +42,7 @@ class Locator:
     def likely_pattern(self, cells: Sequence[str]) -> str | None:
         """A value of dataset.file_pattern under which most of the cells would name a file."""
         for file in self.files[:1] + self.files[-1:]:
-            stem = PurePosixPath(file).stem
+            stem = PurePosixPath(file.removesuffix(".gz")).stem
             for digits in reversed(list(re.finditer(r"\d+", stem))):
                 for width in (len(digits[0]), 1):
                     start, end = stem[: digits.start()], stem[digits.end() :]
@@ -57,13 +58,15 @@ class Locator:
 
     @functools.cached_property
     def files(self) -> list[str]:
-        return [name for name in storage.in_folder(self.root) if self._kind.includes(name)]
+        names = storage.in_folder(self.root)
+        folders = {str(each) for name in names if self._kind.may_be_folders for each in PurePosixPath(name).parents}
+        return sorted({*filter(self._kind.includes, names), *folders} - {"."})
 
     @functools.cached_property
     def _by_name(self) -> dict[str, dict[str, str]]:
         """For each name, with its extension and without: the files, and their paths spelled that way."""
         index: dict[str, dict[str, str]] = defaultdict(dict)
         for file in self.files:
-            for spelling in (whole := f"/{folded(file)}", whole.rpartition(".")[0]):
+            for spelling in (whole := f"/{folded(file)}", whole.removesuffix(".gz").rpartition(".")[0]):
                 index[spelling.rpartition("/")[2]][file] = spelling
         return index

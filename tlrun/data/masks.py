@@ -16,6 +16,10 @@ _MARKS = (
 )
 
 
+def is_called_so(name: str) -> bool:
+    return bool(re.search(rf"(?<![a-z])({_WORD}|roi|labelsTr)(?![a-z])", name, re.IGNORECASE))
+
+
 def refuse(names: Collection[str], exclude: str | None) -> None:
     if exclude == NONE:
         return

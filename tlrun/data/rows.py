@@ -138,9 +138,8 @@ class Review:
         meanings = self._table.loc[self._files.index, [name for role, name in self._roles.items() if role != "file"]]
         repeated = meanings.set_axis(range(meanings.shape[1]), axis="columns").assign(file=self._files).duplicated()
         if repeated.any():
-            self.notes.append(
-                f"Listed twice and used once: {listing(self._files[repeated])} ({named_rows(repeated[repeated])})."
-            )
+            twice = listing(self._files[repeated].unique())
+            self.notes.append(f"Listed twice and used once: {twice} ({named_rows(repeated[repeated])}).")
         self._files = self._files[~repeated]
         self._table = self._table.drop(index=repeated.index[repeated])
         marks = [self._table.loc[self._files.index, self._roles[role]] for role in MARKS if role in self._roles]

@@ -12,6 +12,7 @@ from PIL import Image
 
 from tlrun.data.copies import Copies, joined
 from tlrun.data.fingerprints import Fingerprint
+from tlrun.data.nouns import OF_IMAGES, OF_RECORDINGS, Nouns
 from tlrun.data.pixels import Range
 from tlrun.hashing import digest
 
@@ -27,7 +28,7 @@ class Picture(Protocol):
 
 @dataclass(frozen=True, kw_only=True)
 class Recordings:
-    """What the samples were cut from, where they are windows."""
+    """What the samples were cut from, where they are windows of recordings or slices of scans."""
 
     names: Sequence[str]
     """The recording of each sample."""
@@ -40,6 +41,7 @@ class Recordings:
     redrawn: Callable[[Range | None], Sequence[Picture]]
     """Every sample's picture, in a range that `drawn_as` gave for other data."""
     fixed_scale: bool
+    nouns: Nouns = OF_RECORDINGS
 
     def at(self, places: np.ndarray) -> Recordings:
         def drawn_as(taught: np.ndarray) -> tuple[Sequence[Picture], Range | None]:
@@ -113,12 +115,16 @@ class Samples:
 
     @property
     def wholes(self) -> Sequence[str]:
-        """For each sample, the name of what is searched for copies: its recording, or itself."""
+        """For each sample, the name of what is searched for copies: its recording or scan, or itself."""
         return self.recordings.names if self.recordings else self.ids
 
     @property
     def wholes_name(self) -> str:
-        return "recordings" if self.recordings else "images"
+        return f"{self.nouns.recording}s" if self.recordings else "images"
+
+    @property
+    def nouns(self) -> Nouns:
+        return self.recordings.nouns if self.recordings else OF_IMAGES
 
     @functools.cached_property
     def classes(self) -> list[str]:

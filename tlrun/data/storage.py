@@ -59,15 +59,18 @@ def in_zip(path: Path) -> dict[str, StoredFile]:
     return dict(sorted(files.items()))
 
 
-def excluded(names: Iterable[str], patterns: str | None) -> set[str]:
-    """The names that `dataset.exclude` matches: as a whole, by their ending, or by a folder that they lie in."""
+def excluded(names: Iterable[str], patterns: str | None, strict: bool = True) -> set[str]:
+    """The names that `dataset.exclude` matches: as a whole, by their ending, or by a folder that they lie in.
+
+    Where `strict`, these are all the names, and so a pattern that matches none is a mistake.
+    """
     if patterns in (None, NONE):
         return set()
     paths = {name: f"/{name.lower()}/" for name in names}
     matched: set[str] = set()
     for pattern in patterns.split(","):
         wildcard = f"*/{pattern.strip().strip('/').lower()}/*"
-        if not (found := {name for name, path in paths.items() if fnmatch.fnmatchcase(path, wildcard)}):
+        if not (found := {name for name, path in paths.items() if fnmatch.fnmatchcase(path, wildcard)}) and strict:
             raise InputError(f"dataset.exclude={pattern} matches no file. Use * for any text, as in '*_mask.png'.")
         matched |= found
     return matched

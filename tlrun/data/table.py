@@ -4,7 +4,7 @@ from pathlib import Path
 
 import pandas as pd
 
-from tlrun.config.datasets import NONE, ListedFiles, Signals, Table
+from tlrun.config.datasets import NONE, ListedFiles, Signals, Table, Volumes
 from tlrun.data import columns, masks, names, sheets, storage
 from tlrun.data.folder import read_unlabelled
 from tlrun.data.listed import IMAGES, FileKind, Listed
@@ -46,7 +46,11 @@ def listed(settings: ListedFiles, kind: FileKind) -> Listed:
     elif "group" in roles:
         review.warn_of_wider_groups()
     table, ids = review.outcome()
-    masks.refuse(ids, settings.exclude)
+    beside = locator.others_beside(ids)
+    if isinstance(settings, Volumes):  # these have a use for masks, and know them by their values
+        beside = [name for name in beside if not masks.is_called_so(name)]
+    else:
+        masks.refuse(ids, settings.exclude)
 
     groups = list(table[roles["group"]]) if "group" in roles else None
     if settings.group_pattern not in (None, NONE):
@@ -59,8 +63,9 @@ def listed(settings: ListedFiles, kind: FileKind) -> Listed:
         groups=groups,
         given_folds=list(table[roles["fold"]]) if "fold" in roles else None,
         columns=table.drop(columns=[roles["file"], roles["label"]]).reset_index(drop=True),
+        root=locator.root,
         marks={role: table[roles[role]] for role in MARKS if role in roles},
-        notes=(*notes, *review.notes, *storage.not_used(locator.others_beside(ids), "as no row in use names them")),
+        notes=(*notes, *review.notes, *storage.not_used(beside, "as no row in use names them")),
     )
 
 

@@ -21,11 +21,8 @@ _TABLES = (".csv", ".tsv", ".xlsx")
 
 def listed(inputs: Sequence[Path], settings: ListedFiles, kind: FileKind) -> Listed:
     """A file's name is its path below the one folder or table that was given, or else its path as typed."""
-    for path in inputs:
-        if not path.exists():
-            raise InputError(f"{path} does not exist.")
-    if len(inputs) == 1 and _is_table(inputs[0], settings, kind):
-        return _rows(inputs[0], settings, kind)
+    if rows := of_table(inputs, settings, kind):
+        return rows
     files: dict[str, StoredFile] = {}
     notes: list[str] = []
     for path in inputs:
@@ -38,6 +35,18 @@ def listed(inputs: Sequence[Path], settings: ListedFiles, kind: FileKind) -> Lis
             files |= (found := {path.as_posix(): StoredFile(str(path))} if kind.includes(path.name) else {})
         if not found:
             raise InputError(f"This model reads {kind.plural} ({kind.formats}), but {path} holds none.")
+    return of_files(files, settings, notes)
+
+
+def of_table(inputs: Sequence[Path], settings: ListedFiles, kind: FileKind) -> Listed | None:
+    """None, unless the inputs are one table."""
+    for path in inputs:
+        if not path.exists():
+            raise InputError(f"{path} does not exist.")
+    return _rows(inputs[0], settings, kind) if len(inputs) == 1 and _is_table(inputs[0], settings, kind) else None
+
+
+def of_files(files: dict[str, StoredFile], settings: ListedFiles, notes: Sequence[str] = ()) -> Listed:
     unwanted = storage.excluded(files, settings.exclude)
     ids = [name for name in files if name not in unwanted]
     return _listed(ids, [files[name] for name in ids], _groups_by_name(ids, settings.group_pattern), notes=tuple(notes))
@@ -74,6 +83,8 @@ def _rows(path: Path, settings: ListedFiles, kind: FileKind) -> Listed:
         ids,
         [StoredFile(str(locator.root / name)) for name in ids],
         groups,
+        columns=table.drop(columns=roles["file"]).reset_index(drop=True),
+        root=locator.root,
         marks={role: table[roles[role]] for role in MARKS if role in roles},
         notes=(*notes, *review.notes),
     )
