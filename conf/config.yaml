@@ -6,6 +6,7 @@ defaults:
   - optimizer: adam
   - strategy: probe
   - cv: kfold
+  - selection: all
 
 epochs: 10
 batch_size: 32
@@ -13,5 +14,6 @@ seed: 0
 protocol: strict
 precision: auto
 accelerator: auto
+model: folds
 cache: true
 out: tlrun-results

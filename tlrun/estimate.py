@@ -10,7 +10,8 @@ from tlrun.data.folds import Split
 from tlrun.data.samples import Samples
 from tlrun.models import backbones
 from tlrun.models.compute import settle
-from tlrun.models.prefix import POOLED, Prefix
+from tlrun.models.network import POOLED
+from tlrun.models.prefix import Prefix
 from tlrun.stages.augmentation import fixed_views
 
 _TIMED_PICTURES = 8

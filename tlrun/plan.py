@@ -16,14 +16,16 @@ lazy import torch
 from tlrun import terminal
 from tlrun.config.datasets import AnyDataset
 from tlrun.config.jobs import starts_afresh
+from tlrun.config.manifest import REFIT, ModelFolder
 from tlrun.config.schema import RANDOM_WEIGHTS, Config, Job
-from tlrun.data import describing, loading, splits
+from tlrun.data import describing, loading, reserve, splits
 from tlrun.data.folds import Fold, Split
 from tlrun.data.samples import Samples
 from tlrun.data.turned import with_turned_copies
 from tlrun.errors import InputError
 from tlrun.hashing import digest
 from tlrun.results import FORMAT, RunFolder
+from tlrun.seen import check_sources
 lazy from tlrun.models import weights
 lazy from tlrun.models.compute import settle
 
@@ -51,7 +53,7 @@ class Plan:
         ]
         tuner = (config.tune.keep, config.tune.folds) if len(models) > 1 else None
         data = (self.samples.key, self.samples.positive, self.split.key, config.protocol)
-        return digest(FORMAT, data, models, tuner, config.seed, self.compute.precision)[:12]
+        return digest(FORMAT, data, config.selection, models, tuner, config.seed, self.compute.precision)[:12]
 
     @functools.cached_property
     def folder(self) -> RunFolder:
@@ -60,7 +62,23 @@ class Plan:
 
     def unfinished_folds(self) -> list[Fold]:
         wanted = [fold for fold in self.split.folds if self.job.config.cv.fold in (None, fold.number)]
-        return [fold for fold in wanted if not self.folder.has_fold(fold)]
+        return [fold for fold in wanted if not self.is_finished(fold)]
+
+    def is_finished(self, fold: Fold) -> bool:
+        lacks_model = self.job.config.model == "folds" and not self.model_folder.part(fold.name).exists()
+        return self.folder.has_fold(fold) and (not lacks_model or self.model_folder.part(REFIT).exists())
+
+    def awaits_refit(self) -> bool:
+        """It falls to the job that finishes the last fold."""
+        wanted = self.job.config.model == "refit" and not self.model_folder.part(REFIT).exists()
+        return wanted and all(map(self.folder.has_fold, self.split.folds))
+
+    @property
+    def model_folder(self) -> ModelFolder:
+        return ModelFolder(self.folder.path / "model")
+
+    def checkpoints(self, part: str) -> Path:
+        return self.folder.path / f".training-{part}"
 
     def saved_config(self) -> dict[str, Any]:
         config = msgspec.to_builtins(self.job.config)
@@ -69,20 +87,20 @@ class Plan:
             config["dataset"]["path"] = str(Path(path).expanduser().absolute())
         return {"format": FORMAT} | config | {"recipes": msgspec.to_builtins(self.job.recipes)}
 
+    def caveats(self) -> list[str]:
+        untrained = any(r.backbone.weights == RANDOM_WEIGHTS and not starts_afresh(r.stages) for r in self.job.recipes)
+        return describing.caveats(self.samples) + ["random weights"] * untrained
+
     def description(self) -> dict[str, Any]:
         """The part of the summary that is known before any fold has run."""
-        untrained = any(
-            recipe.backbone.weights == RANDOM_WEIGHTS and not starts_afresh(recipe.stages)
-            for recipe in self.job.recipes
-        )
         return {
             "key": self.key,
             "settings": self.job.settings,
-            "caveats": describing.caveats(self.samples) + ["random weights"] * untrained,
+            "caveats": self.caveats(),
             "precision": self.compute.precision,
             "data": describing.data(self.samples, self.split),
             "split": describing.folds(self.samples, self.split),
-            "environment": _environment(self.compute.device),
+            "environment": environment(self.compute.device),
         }
 
 
@@ -101,11 +119,15 @@ class DataSource:
         return self._split(self._data_settings(config), config.cv, config.seed)
 
     @staticmethod
-    def _data_settings(config: Config) -> tuple[AnyDataset, bool, str, tuple[float, ...]]:
-        return config.dataset, config.cache, config.protocol, config.augment.angles
+    def _data_settings(config: Config) -> tuple[AnyDataset, bool, float | None, str, tuple[float, ...]]:
+        return config.dataset, config.cache, config.cv.reserve, config.protocol, config.augment.angles
 
-    def _under_protocol(self, dataset: AnyDataset, cached: bool, protocol: str, angles: tuple[float, ...]) -> Samples:
+    def _under_protocol(
+        self, dataset: AnyDataset, cached: bool, share: float | None, protocol: str, angles: tuple[float, ...]
+    ) -> Samples:
         samples = self._load(dataset, cached)
+        if share:
+            samples = reserve.without_reserve(samples, share)
         if protocol == "strict":
             return samples
         if angles and samples.recordings:
@@ -118,7 +140,11 @@ def distinct_plans(jobs: Sequence[Job]) -> list[Plan]:
     # The data comes first, because a fault in it can be named without waiting for torch.
     source = DataSource()
     data = [(job, source.samples(job.config), source.split(job.config)) for job in jobs]
-    for note in dict.fromkeys(note for job, samples, folds in data for note in job.notes + samples.notes + folds.notes):
+    notes = [note for job, samples, folds in data for note in job.notes + samples.notes + folds.notes]
+    sourced = {(id(folds), *(r.backbone.weights for r in job.recipes)): (job, s, folds) for job, s, folds in data}
+    for job, samples, folds in sourced.values():
+        notes += check_sources(job.recipes, samples, [fold.test for fold in folds.folds])
+    for note in dict.fromkeys(notes):
         terminal.note(note)
 
     distinct: dict[tuple[str, int | None], Plan] = {}
@@ -131,7 +157,7 @@ def distinct_plans(jobs: Sequence[Job]) -> list[Plan]:
 
 
 @functools.cache
-def _environment(device: torch.device) -> dict[str, Any]:
+def environment(device: torch.device) -> dict[str, Any]:
     return {
         "python": platform.python_version(),
         "libraries": {name: metadata.version(name) for name in _LIBRARIES},

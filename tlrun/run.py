@@ -1,20 +1,24 @@
 """One configuration, fold by fold."""
 
+import dataclasses
+import shutil
 from collections.abc import Sequence
 
 import numpy as np
 
 from tlrun import terminal, tuning
+from tlrun.config.manifest import REFIT
 from tlrun.data.samples import Picture
 from tlrun.data.splits import Fold
 from tlrun.features import FeatureStore
 from tlrun.plan import Plan
 from tlrun.results import prediction_rows
+from tlrun.saved import writing
 from tlrun.stages.base import Lesson, Model, derived_seed
 
 
 def run(plan: Plan, store: FeatureStore) -> None:
-    """Trains and scores the folds that the run's folder lacks."""
+    """Trains and scores the folds that the run's folder lacks, and then refits if that is asked for."""
     folds = plan.unfinished_folds()
     store.start_job()
     plan.folder.start(plan.description(), plan.saved_config(), plan.samples)
@@ -22,24 +26,24 @@ def run(plan: Plan, store: FeatureStore) -> None:
         with terminal.progress("folds", len(folds)) as advance:
             for fold in folds:
                 with plan.folder.claim(fold.name):
-                    if not plan.folder.has_fold(fold):
+                    if not plan.is_finished(fold):
                         _run_fold(plan, fold, store)
                 advance(1)
     finally:
         plan.folder.summarise()
+    if plan.awaits_refit():
+        with plan.folder.claim(REFIT):
+            if plan.awaits_refit():
+                _refit(plan, store)
 
 
 def _run_fold(plan: Plan, fold: Fold, store: FeatureStore) -> None:
     samples, stopwatch = plan.samples, store.stopwatch
     pictures, shared_range = samples.for_fold(fold.train)
     tested = [pictures[at] for at in fold.test]
-    lesson = Lesson(
-        pictures=[pictures[at] for at in fold.train],
-        targets=samples.targets[fold.train],
-        units=samples.units[fold.train],
-        classes=len(samples.classes),
+    lesson = dataclasses.replace(
+        _lesson(plan, fold.name, pictures, fold.train, store),
         seed=derived_seed(plan.job.config.seed, fold.repeat, fold.number),
-        store=store,
         validation=None if fold.validation is None else np.isin(fold.train, fold.validation),
         observer=lambda model: _held_out_point(model, tested, samples.targets[fold.test], store),
     )
@@ -47,12 +51,37 @@ def _run_fold(plan: Plan, fold: Fold, store: FeatureStore) -> None:
         predictor, record = tuning.fit(plan.job, lesson)
     with stopwatch.timing("prediction"):
         probabilities = predictor.probabilities(tested, store)
+    if plan.job.config.model == "folds":
+        writing.save(plan, fold.name, predictor, shared_range)
     costs = store.take_costs()
     if shared_range:
         record["range"] = shared_range
         costs = {f"{prefix} at {shared_range}": cost for prefix, cost in costs.items()}  # other pictures, paid anew
     record |= {"seconds": stopwatch.lap(), "feature_costs": costs}
     plan.folder.save_fold(fold, prediction_rows(samples, fold, probabilities), record)
+    shutil.rmtree(plan.checkpoints(fold.name), ignore_errors=True)
+
+
+def _refit(plan: Plan, store: FeatureStore) -> None:
+    everything = np.arange(len(plan.samples))
+    pictures, shared_range = plan.samples.for_fold(everything)
+    predictor, _ = tuning.fit(plan.job, _lesson(plan, REFIT, pictures, everything, store))
+    writing.save(plan, REFIT, predictor, shared_range)
+    shutil.rmtree(plan.checkpoints(REFIT), ignore_errors=True)
+    store.take_costs()  # so that the next job is not charged with them
+    store.stopwatch.lap()
+
+
+def _lesson(plan: Plan, part: str, pictures: Sequence[Picture], taught: np.ndarray, store: FeatureStore) -> Lesson:
+    return Lesson(
+        pictures=[pictures[at] for at in taught],
+        targets=plan.samples.targets[taught],
+        units=plan.samples.units[taught],
+        classes=len(plan.samples.classes),
+        seed=derived_seed(plan.job.config.seed),
+        store=store,
+        checkpoint=plan.checkpoints(part),
+    )
 
 
 def _held_out_point(

@@ -1,31 +1,14 @@
 """The one tuner: it chooses or blends among a job's recipes, inside the training fold."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 
 from tlrun import strategy
 from tlrun.config.schema import Job, Recipe, Ridge
-from tlrun.data.samples import Picture
-from tlrun.features import FeatureStore
-from tlrun.stages.base import Fitted, Lesson, Model
+from tlrun.predictor import Predictor
+from tlrun.stages.base import Fitted, Lesson
 from tlrun.stages.calibration import Calibration, balanced_log_loss, calibrate
-
-
-@dataclass(frozen=True)
-class Predictor:
-    """One model, or several whose log-probabilities are added with weights."""
-
-    models: list[Model]
-    blend: Calibration
-
-    def probabilities(self, pictures: Sequence[Picture], store: FeatureStore) -> np.ndarray:
-        scores = np.stack([model.log_probabilities(pictures, store) for model in self.models])
-        if not np.isfinite(scores).all():
-            raise FloatingPointError("The model's scores are not finite. Lower optimizer.lr.")
-        return np.exp(self.blend.log_probabilities(scores))
 
 
 def fit(job: Job, lesson: Lesson) -> tuple[Predictor, dict[str, Any]]:
@@ -34,7 +17,7 @@ def fit(job: Job, lesson: Lesson) -> tuple[Predictor, dict[str, Any]]:
     unblended = Calibration(np.ones(1), np.zeros(lesson.classes))
     if len(recipes) == 1:
         fitted = strategy.fit(recipes[0], lesson, seed)
-        return Predictor([fitted.model], unblended), _record(fitted)
+        return Predictor([(0, fitted.model)], unblended), _record(fitted)
 
     trials = [_trial(recipe, lesson, job) for recipe in recipes]
     held_out = np.stack([scores for scores, _ in trials])
@@ -45,14 +28,15 @@ def fit(job: Job, lesson: Lesson) -> tuple[Predictor, dict[str, Any]]:
     if job.config.tune.keep == "best":
         best = _best(held_out, lesson.targets)
         fitted = final(best)
-        return Predictor([fitted.model], unblended), _record(fitted, kept=recipes[best].name)
+        return Predictor([(best, fitted.model)], unblended), _record(fitted, kept=recipes[best].name)
 
     usable = np.flatnonzero(np.isfinite(held_out).any(axis=(1, 2))).tolist() or list(range(len(recipes)))
     blend = calibrate(held_out[usable], lesson.targets, expected_weight=1 / len(usable))
     members = [final(number) for number in usable]
     shares = blend.weights / blend.weights.sum()
     listed = {recipes[number].name: round(float(share), 3) for number, share in zip(usable, shares, strict=True)}
-    return Predictor([member.model for member in members], blend), _record(members[shares.argmax()], blend=listed)
+    models = [(number, member.model) for number, member in zip(usable, members, strict=True)]
+    return Predictor(models, blend), _record(members[shares.argmax()], blend=listed)
 
 
 def _trial(recipe: Recipe, lesson: Lesson, job: Job) -> tuple[np.ndarray, Fitted | None]:

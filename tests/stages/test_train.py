@@ -13,6 +13,7 @@ from tlrun.models import backbones
 from tlrun.models.compute import Compute
 from tlrun.models.heads import DropoutLinear
 from tlrun.stages.base import Lesson
+from tlrun.stages.module import Classifier
 
 
 def fit(*words):
@@ -110,3 +111,29 @@ def test_dropout_from_bits_drops_half_and_keeps_the_mean():
 
     assert sums.mean() == pytest.approx(1001, rel=0.005)
     assert sums.std() == pytest.approx(1001**0.5, rel=0.1)
+
+
+@pytest.mark.parametrize("words", [["augment.live=true", "augment.rotation=20"], ["strategy.patience=9"]])
+def test_a_training_that_is_broken_off_goes_on_to_the_same_result(train, monkeypatch, words):
+    monkeypatch.setenv("TLRUN_CHECKPOINT_SECONDS", "0")
+    words = ["strategy=finetune", "strategy.dropout=0.3", "epochs=4", "batch_size=8", "cv.fold=0", *words]
+    steps, step = [], Classifier.training_step
+
+    def counted(module, batch):
+        steps.append(module.epoch)
+        if module.epoch > 2 and len(steps) == steps.index(2) + 2 and breaking:
+            raise RuntimeError("the power went")
+        return step(module, batch)
+
+    monkeypatch.setattr(Classifier, "training_step", counted)
+    breaking = True
+    assert train(*words, "out=broken").status == 1
+    breaking = False
+    steps.clear()
+    resumed = train(*words, "out=broken")
+
+    assert steps[0] == 2
+    whole = train(*words)
+    assert resumed.probabilities.equals(whole.probabilities)
+    assert resumed.summary["folds"][0]["curve"] == whole.summary["folds"][0]["curve"]
+    assert not list(resumed.run.glob(".training*"))

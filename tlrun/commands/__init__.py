@@ -7,7 +7,7 @@ _HERE = Path(__file__).parent
 
 def verbs() -> list[str]:
     """`train` is what runs when no verb is given."""
-    return sorted({file.stem for file in _HERE.glob("*.py")} - {"__init__", "train"})
+    return sorted({file.stem for file in _HERE.glob("[!_]*.py")} - {"train"})
 
 
 def purpose(verb: str) -> str:

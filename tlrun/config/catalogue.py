@@ -11,7 +11,7 @@ from msgspec import Struct, structs
 from tlrun.config.schema import AnyStage, Config
 from tlrun.errors import InputError, suggestion
 
-GROUPS = ("dataset", "backbone", "strategy", "optimizer", "cv")
+GROUPS = ("dataset", "backbone", "strategy", "optimizer", "cv", "selection")
 STAGES: tuple[type[Struct], ...] = get_args(AnyStage.__value__)
 INHERITED_BY_STAGES = ("epochs", "batch_size", "optimizer", "augment", "curves")
 # Below these, the names are the user's own.

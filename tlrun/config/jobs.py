@@ -4,14 +4,15 @@ lazy from msgspec import structs
 
 from tlrun.config import catalogue, overrides
 from tlrun.config.compose import compose
+from tlrun.config.manifest import ModelFolder, source_of
 from tlrun.config.overrides import Overrides, as_typed, tuned_key
-from tlrun.config.schema import RANDOM_WEIGHTS, AnyStage, Config, Estimator, Job, Recipe, Ridge, Train
-from tlrun.errors import InputError
+from tlrun.config.schema import RANDOM_WEIGHTS, AnyStage, Backbone, Config, Estimator, Job, Recipe, Ridge, Train
+from tlrun.errors import InputError, listing
 
 _EXAMPLE_STRATEGY = {Train: "finetune", Ridge: "probe", Estimator: "svm"}
 _TUNABLE = ("backbone", "strategy", *catalogue.INHERITED_BY_STAGES)
 # These change where or how fast a result is made, or are described by the data itself.
-_NOT_DISTINGUISHING = ("out", "cache", "accelerator", "cv.fold", "dataset.path", "dataset.root")
+NOT_DISTINGUISHING = ("out", "cache", "model", "accelerator", "cv.fold", "dataset.path", "dataset.root")
 
 
 def job(typed: Overrides) -> Job:
@@ -25,18 +26,17 @@ def job(typed: Overrides) -> Job:
     ]
     recipes = tuple(_recipe(fixed, candidate, choices) for candidate in candidates)
 
-    ignored = {key: why for key in typed if (why := _why_ignored(key, recipes, choices["strategy"]))}
     settings = {key: as_typed(value) for key, value in (choices | _defaults_worth_showing(config) | typed).items()}
     settings["backbone"] = settings.pop("backbone.name", settings["backbone"])
+    if source := source_of(config.backbone):
+        settings["backbone"] = source.manifest().settings["backbone"]
+        settings["backbone.weights"] = source.path.resolve().parent.name
+    ignored = {key: why for key in [*settings, *typed] if (why := _why_ignored(key, recipes, choices["strategy"]))}
     return Job(
         config=config,
         recipes=recipes,
-        settings={
-            key: value
-            for key, value in settings.items()
-            if key not in (*_NOT_DISTINGUISHING, *tuned) and not _why_ignored(key, recipes, choices["strategy"])
-        },
-        notes=tuple(ignored.values()),
+        settings={key: value for key, value in settings.items() if key not in (*NOT_DISTINGUISHING, *tuned, *ignored)},
+        notes=tuple(why for key, why in ignored.items() if key in typed),
     )
 
 
@@ -53,10 +53,21 @@ def _recipe(fixed: Overrides, candidate: Overrides, choices: dict[str, str]) -> 
     stages, backbone = config.strategy.stages, config.backbone
     if not stages:
         raise InputError("A strategy needs at least one stage.")
+    if source := source_of(backbone):
+        backbone = _of_source(source, backbone, fixed | candidate)
     if starts_afresh(stages):
         backbone = structs.replace(backbone, weights=RANDOM_WEIGHTS)
     name = " ".join(f"{key}={as_typed(value)}" for key, value in candidate.items())
     return Recipe(name=name, backbone=backbone, stages=stages)
+
+
+def _of_source(source: ModelFolder, typed: Backbone, words: Overrides) -> Backbone:
+    """A source model brings its architecture along, so that need not be typed again."""
+    saved = {recipe.backbone.name: recipe.backbone for recipe in source.manifest().recipes}
+    if len(saved) > 1 or ("backbone" in words and typed.name not in saved):
+        raise InputError(f"backbone.weights={typed.weights} holds {listing(saved)}, and not {typed.name} alone.")
+    changed = {name: getattr(typed, name) for name in Backbone.__struct_fields__ if f"backbone.{name}" in words}
+    return structs.replace(*saved.values(), **changed | {"weights": typed.weights})
 
 
 def _defaults_worth_showing(config: Config) -> Overrides:

@@ -10,6 +10,7 @@ from msgspec import Meta
 lazy import yaml
 
 from tlrun.config import overrides
+from tlrun.config.jobs import NOT_DISTINGUISHING
 from tlrun.config.overrides import Axes, Overrides, as_typed
 from tlrun.config.types import Settings
 from tlrun.errors import InputError, suggestion
@@ -26,7 +27,7 @@ type Column = Annotated[
 
 SAME_DATA = "paper.same_data"
 _COMMON = "common.yaml"
-_HARMLESS = ("out", "cache", "accelerator", "cv.fold", "dataset.path", "dataset.rate", "dataset.channel")
+_HARMLESS = (*NOT_DISTINGUISHING, "dataset.rate", "dataset.channel")
 # What a paper sets for one of these does not fit another that is put in its place.
 _SWAPPED_WHOLE = ("backbone", "cv")
 

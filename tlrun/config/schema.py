@@ -6,6 +6,7 @@ from msgspec import Meta
 
 from tlrun.config.cv import AnyCV
 from tlrun.config.datasets import AnyDataset
+from tlrun.config.selection import AnySelection
 from tlrun.config.types import Count, Index, NonNegative, Positive, Probability, Settings, Share
 
 type Flip = Literal["horizontal", "vertical", "both"]
@@ -114,6 +115,7 @@ class Config(Settings, frozen=True, kw_only=True):
     strategy: Strategy
     optimizer: Optimizer
     cv: AnyCV
+    selection: AnySelection
     tune: Tune = Tune()
     augment: Augment = Augment()
     curves: Curves = Curves()
@@ -123,6 +125,7 @@ class Config(Settings, frozen=True, kw_only=True):
     protocol: Literal["strict", "published"]
     precision: Literal["auto", "bf16", "32"]
     accelerator: Literal["auto", "cpu", "gpu"]
+    model: Literal["folds", "refit", "none"]
     cache: bool
     out: str
 

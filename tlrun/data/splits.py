@@ -10,7 +10,7 @@ from tlrun.data.partition import partition
 from tlrun.data.samples import Samples
 from tlrun.errors import InputError, listing
 
-__all__ = ["Fold", "Split", "split"]
+__all__ = ["Fold", "Split", "dealt_and_following", "split"]
 
 _REDRAWS = 20
 
@@ -46,7 +46,7 @@ def _drawn(samples: Samples, cv: KFold | Holdout, seed: int) -> Split:
     shares = [1 / tested] * tested if isinstance(cv, KFold) else [cv.test_share, 1 - cv.test_share]
     folds: list[Fold] = []
     seen: set[frozenset[bytes]] = set()
-    dealt, follows = _dealt(samples)
+    dealt, follows = dealt_and_following(samples)
     for repeat in range(cv.repeats):
         rng = np.random.default_rng([seed, repeat])
         for _ in range(_REDRAWS):
@@ -61,7 +61,7 @@ def _drawn(samples: Samples, cv: KFold | Holdout, seed: int) -> Split:
     return Split(folds, _copies_note(samples))
 
 
-def _dealt(samples: Samples) -> tuple[np.ndarray, np.ndarray]:
+def dealt_and_following(samples: Samples) -> tuple[np.ndarray, np.ndarray]:
     """The samples to deal out, and which of them each sample follows.
 
     One window stands for its recording, so that windows of every length have the same folds.

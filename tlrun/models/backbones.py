@@ -14,9 +14,10 @@ from torch import nn
 
 from tlrun.config.schema import RANDOM_WEIGHTS, Backbone
 from tlrun.errors import InputError, suggestion
-from tlrun.models import weights
+from tlrun.models import stored, weights
 from tlrun.models.network import Network, Normalise
 from tlrun.models.pooling import Layout
+from tlrun.models.stored import State
 from tlrun.models.tracing import trace
 
 _DEPTHS = 4
@@ -36,7 +37,9 @@ def _load(backbone: bytes, weights_identity: str, seed: int) -> Network:
 def build(backbone: Backbone, seed: int) -> Network:
     with torch.random.fork_rng(devices=[]):
         torch.manual_seed(seed)
-        model = _from_timm(backbone) if backbone.library == "timm" else _from_torchvision(backbone)
+        state = None if backbone.weights == RANDOM_WEIGHTS else weights.read(backbone)
+        checksum = "" if state is None else stored.checksum(state)
+        model = _from_timm(backbone, state) if backbone.library == "timm" else _from_torchvision(backbone, state)
     if isinstance(model, VGG):
         _expose_dense_layers(model)
     try:
@@ -60,6 +63,8 @@ def build(backbone: Backbone, seed: int) -> Network:
         size=backbone.size or inputs["input_size"][-1],
         normalise=Normalise(inputs["mean"], inputs["std"]),
         layout=Layout(getattr(model, "num_prefix_tokens", 0), getattr(model, "output_fmt", "") == "NHWC"),
+        untrained=model.state_dict(),
+        checksum=checksum,
     )
 
 
@@ -76,14 +81,13 @@ def _spread(stages: list[str]) -> tuple[str, ...]:
     return (*inner, "features")
 
 
-def _from_timm(backbone: Backbone) -> nn.Module:
-    described = weights.timm_description(backbone.name)
+def _from_timm(backbone: Backbone, state: State | None) -> nn.Module:
+    output_layer = weights.output_layer(backbone)
     overlay: dict[str, Any] = {"input_size": (3, backbone.size, backbone.size)} if backbone.size else {}
-    if backbone.weights == RANDOM_WEIGHTS:
+    if state is None:
         return timm.create_model(backbone.name, pretrained_cfg_overlay=overlay, **backbone.options)
-    state = weights.read(backbone)
     # A file may come with another number of outputs than the tag's, or with no output layer.
-    outputs = len(state.get(f"{described.classifier}.weight", ()))
+    outputs = len(state.get(f"{output_layer}.weight", ()))
     overlay |= {"state_dict": state, "num_classes": outputs, "custom_load": False}
     with weights.fitting(backbone):
         return timm.create_model(
@@ -91,10 +95,13 @@ def _from_timm(backbone: Backbone) -> nn.Module:
         )
 
 
-def _from_torchvision(backbone: Backbone) -> nn.Module:
+def _from_torchvision(backbone: Backbone, state: State | None) -> nn.Module:
     model = torchvision.models.get_model(backbone.name.partition(".")[0], **backbone.options)
-    if backbone.weights != RANDOM_WEIGHTS:
-        state = {name: value for name, value in weights.read(backbone).items() if not name.startswith("aux")}
-        with weights.fitting(backbone):
-            model.load_state_dict(state)
+    if state is None:
+        return model
+    name = weights.output_layer(backbone)
+    last = state.get(f"{name}.weight")
+    model.set_submodule(name, nn.Identity() if last is None else nn.Linear(last.shape[1], len(last)))
+    with weights.fitting(backbone):
+        model.load_state_dict({name: value for name, value in state.items() if not name.startswith("aux")})
     return model

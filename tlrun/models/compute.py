@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 import torch
 
+from tlrun.config.manifest import Manifest
 from tlrun.config.schema import Job
 from tlrun.errors import InputError, listing
 
@@ -43,6 +44,14 @@ def settle(job: Job) -> Compute:
         return Compute(device, torch.float32, mixed_training=on_gpu)
     spared = frozenset(backbone.name for backbone in backbones if not backbone.bfloat16)
     return Compute(device, torch.bfloat16, mixed_training=on_gpu, spared=spared)
+
+
+def as_saved(manifest: Manifest, accelerator: str) -> Compute:
+    """The precision that a model was trained with, where this machine has it."""
+    device = _device(accelerator)
+    others = frozenset(recipe.backbone.name for recipe in manifest.recipes).difference(manifest.bfloat16)
+    dtype = torch.bfloat16 if manifest.bfloat16 and _has_bfloat16(device) else torch.float32
+    return Compute(device, dtype, mixed_training=False, spared=others if manifest.bfloat16 else frozenset())
 
 
 def _device(accelerator: str) -> torch.device:

@@ -19,6 +19,13 @@ class Head(nn.Module):
         hidden = [DropoutLinear(width, stage.hidden, stage.dropout), nn.ReLU()] if stage.hidden else []
         self.dense = nn.Sequential(*hidden, DropoutLinear(stage.hidden or width, classes, stage.dropout))
 
+    @classmethod
+    def from_state(cls, stage: Train, state: dict[str, Tensor], layout: Layout, classes: int) -> Head:
+        width = len(state["gather.queries"]) if stage.head == "attention" else state["dense.0.weight"].shape[1]
+        head = cls(stage, torch.zeros(1, width), layout, classes)
+        head.load_state_dict(state)
+        return head.eval().requires_grad_(False)
+
     def forward(self, activations: Tensor) -> Tensor:
         return self.dense(self.gather(activations))
 

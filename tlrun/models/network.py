@@ -3,6 +3,7 @@
 import copy
 import dataclasses
 import functools
+from collections.abc import Callable
 from dataclasses import dataclass
 
 import torch
@@ -11,6 +12,12 @@ from torch import Tensor, fx, nn
 from tlrun.errors import InputError, suggestion
 from tlrun.hashing import digest
 from tlrun.models.pooling import Layout, pool
+from tlrun.models.stored import State, under
+
+POOLED = "pooled depths"
+"""Stands in the place of a layer's name for `Network.pooled`."""
+
+_WRAPPER = "model."
 
 
 class Normalise(nn.Module):
@@ -38,6 +45,10 @@ class Network:
     size: int
     normalise: Normalise
     layout: Layout
+    untrained: State
+    """The whole model's weights as it was built, under its library's names."""
+    checksum: str
+    """Of the weights as they were read. Random ones have none."""
     tuned: bool = False
     """Whether some layers were trained on one fold, which makes their output not worth storing."""
 
@@ -51,6 +62,9 @@ class Network:
         graph, copies = self._copy_span(start, stop)
         graph.output(copies[self.position(stop)])
         return fx.GraphModule(self.graph, graph)
+
+    def up_to(self, layer: str) -> fx.GraphModule:
+        return self.pooled() if layer == POOLED else self.between("input", layer)
 
     def pooled(self) -> fx.GraphModule:
         """From the input to every pooling of every depth, shaped samples x poolings x channels."""
@@ -81,6 +95,23 @@ class Network:
         shared = {id(tensor): tensor for tensor in tensors if id(tensor) not in own}
         return dataclasses.replace(self, graph=copy.deepcopy(self.graph, shared), tuned=True)
 
+    def changes_from(self, original: Network) -> State:
+        """The weights that tuning gave this network for its own."""
+        shared = set(map(id, weights_of(original.graph).values()))
+        return {name: value for name, value in weights_of(self.graph).items() if id(value) not in shared}
+
+    def changed(self, changes: State) -> Network:
+        """The reverse of `changes_from`."""
+        if not changes:
+            return self
+        weights = weights_of(self.graph)
+        shared = {id(value): value for name, value in weights.items() if name not in changes}
+        graph = copy.deepcopy(self.graph, shared)
+        own = weights_of(graph)
+        for name, value in changes.items():
+            own[name].data.copy_(value)
+        return dataclasses.replace(self, graph=graph, tuned=True)
+
     def _copy_span(self, start: str, stop: str) -> tuple[fx.Graph, dict[int, fx.Node]]:
         first, last = self.position(start), self.position(stop)
         if last < first:
@@ -97,6 +128,24 @@ class Network:
         for node in nodes[first + 1 : last + 1]:
             copies[node] = graph.node_copy(node, copy_of)
         return graph, {position: copies[nodes[position]] for position in range(first, last + 1)}
+
+
+def suffix(network: Network, start: str, stop: str, prepare: Callable[[fx.GraphModule], nn.Module]) -> nn.Module:
+    """The layers that run in float32 on a prefix's output, as `prepare` leaves them."""
+    if start == stop or network.position(start) == network.position(stop):
+        return nn.Identity()
+    layers = prepare(network.between(start, stop))
+    return nn.Sequential(_AsFloat(), network.normalise if start == "input" else nn.Identity(), layers)
+
+
+class _AsFloat(nn.Module):
+    def forward(self, activations: Tensor) -> Tensor:
+        layout = torch.channels_last if activations.ndim == 4 else torch.contiguous_format
+        return activations.to(torch.float32, memory_format=layout)
+
+
+def weights_of(graph: fx.GraphModule) -> State:
+    return under(_WRAPPER, graph.state_dict(keep_vars=True))
 
 
 def fingerprint(graph: fx.GraphModule) -> str:

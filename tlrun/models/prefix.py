@@ -15,10 +15,7 @@ from tlrun.data.samples import Picture
 from tlrun.hashing import digest
 from tlrun.models.compute import Compute
 from tlrun.models.fast import for_inference
-from tlrun.models.network import Network, fingerprint
-
-POOLED = "pooled depths"
-"""Stands in the place of a layer's name for `Network.pooled`."""
+from tlrun.models.network import POOLED, Network, fingerprint
 
 _VERSION = 1  # raise it when the same settings come to give other values
 _FLIPS = {
@@ -33,7 +30,7 @@ class Prefix:
         self._size, self._normalise, self._device = network.size, network.normalise, compute.device
         self._dtype = compute.dtype_of(network.name)
         self._stored_dtype = torch.float32 if layer == POOLED else self._dtype
-        self._graph = network.pooled() if layer == POOLED else network.between("input", layer)
+        self._graph = network.up_to(layer)
         self._pixels_only = layer == "input"
         # On a processor, a core that works alone on two images keeps them in its own cache.
         self._batch = 2 if compute.device.type == "cpu" else 32

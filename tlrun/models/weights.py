@@ -1,4 +1,4 @@
-"""Finds a backbone's weights: in the user's file, or under its tag."""
+"""Finds a backbone's weights: in the user's file, in an earlier run, or under its tag."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -10,19 +10,25 @@ import torch
 import torchvision
 from torch import Tensor
 
+from tlrun.config.manifest import ModelFolder, source_of
 from tlrun.config.schema import RANDOM_WEIGHTS, Backbone
 from tlrun.errors import InputError, suggestion
 from tlrun.hashing import file_digest
+from tlrun.models import sources
+from tlrun.models.stored import prefixed
 
 
 def identity(backbone: Backbone) -> str:
     """What stands for the weights in a run's key: a file counts by its content, not by its path."""
     if backbone.weights in (None, RANDOM_WEIGHTS):
         return backbone.weights or backbone.name
-    return file_digest(_file(backbone))
+    source = source_of(backbone)
+    return sources.identity(source) if source else file_digest(_file(backbone))
 
 
 def read(backbone: Backbone) -> dict[str, Tensor]:
+    if source := source_of(backbone):
+        return _of_source(source)
     if backbone.weights is not None:
         path = _file(backbone)
         try:
@@ -36,6 +42,15 @@ def read(backbone: Backbone) -> dict[str, Tensor]:
             f"The weights of {backbone.name} could not be fetched ({type(error).__name__}). Give a local "
             "file with backbone.weights=FILE, or run without pretraining with backbone.weights=random."
         ) from error
+
+
+def output_layer(backbone: Backbone) -> str:
+    """Its name among the weights, whether or not they have one."""
+    if backbone.library == "timm":
+        return str(timm_description(backbone.name).classifier)
+    with torch.device("meta"):
+        model = torchvision.models.get_model(backbone.name.partition(".")[0], **backbone.options)
+    return [name for name, layer in model.named_modules() if isinstance(layer, torch.nn.Linear)][-1]
 
 
 def timm_description(name: str) -> timm.models.PretrainedCfg:
@@ -57,10 +72,18 @@ def fitting(backbone: Backbone) -> Iterator[None]:
         raise InputError(f"backbone.weights={backbone.weights} does not fit {backbone.name}: {detail}") from error
 
 
+def _of_source(source: ModelFolder) -> dict[str, Tensor]:
+    """The first output layer no longer fits the tuned layers. The run's head takes its place, or nothing does."""
+    backbone, layers, head = sources.trained(source)
+    output = f"{output_layer(backbone)}."
+    frozen = {name: value for name, value in read(backbone).items() if not name.startswith(output)}
+    return frozen | layers | prefixed(output, head)
+
+
 def _file(backbone: Backbone) -> Path:
     path = Path(str(backbone.weights)).expanduser()
     if not path.is_file():
-        raise InputError(f"backbone.weights={path} does not exist. Give a file of weights, or random.")
+        raise InputError(f"backbone.weights={path} does not exist. Give a file of weights, a run's folder, or random.")
     return path
 
 

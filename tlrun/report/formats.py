@@ -12,6 +12,7 @@ from tlrun.report import cells
 from tlrun.report.bootstrap import Estimate
 from tlrun.report.cells import Cell, Spread
 from tlrun.report.runs import shared_caveats
+from tlrun.spreadsheet import as_text
 
 _ROWS_ON_A_PAGE = 36
 _LATEX = {character: f"\\{character}" for character in "&%$#_{}"} | {
@@ -111,8 +112,7 @@ def _csv_cell(cell: Cell) -> str:
         return ""
     if isinstance(cell, float):
         return f"{cell:.6g}"
-    starts_a_formula = type(cell) is str and cell.lstrip().startswith(("=", "+", "-", "@"))
-    return f"'{cell}" if starts_a_formula else str(cell)
+    return as_text(cell) if type(cell) is str else str(cell)
 
 
 def _markdown(table: Table) -> str:

@@ -1,44 +1,68 @@
 """What every stage is given, and what it gives back."""
 
 import dataclasses
+import functools
 import itertools
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
+from pathlib import Path
 from typing import Any
 
 import numpy as np
 import torch
 from torch import nn
 
-from tlrun.config.schema import Augment, Backbone, Flip
+from tlrun.config.schema import Augment, Backbone, Flip, Recipe
 from tlrun.data.partition import inner_folds
 from tlrun.data.samples import Picture
 from tlrun.features import FeatureStore
-from tlrun.models.network import Network
+from tlrun.hashing import digest
+from tlrun.models.fast import for_inference
+from tlrun.models.network import Network, suffix
 from tlrun.stages.augmentation import fixed_views
 
 _PREDICTION_BATCH = 32
+_TUNED_BATCH = 4  # so that a processor's cache holds the activations
 
 
 @dataclass(frozen=True)
 class Model:
-    """A frozen network up to `layer`, and a head from there to class scores."""
+    """A frozen network up to `layer`, perhaps tuned layers from there to `output`, and a head that gives scores."""
 
     network: Network
     layer: str
     head: nn.Module
     flips: tuple[Flip, ...] = ()
+    tuned: Network | None = None
+    output: str | None = None
+    _quick_suffixes: dict[torch.device, nn.Module] = field(default_factory=dict, init=False, repr=False)
+
+    @property
+    def final(self) -> Network:
+        """The network with all that was trained in it. The head reads its `last_layer`."""
+        return self.tuned or self.network
+
+    @property
+    def last_layer(self) -> str:
+        return self.output or self.layer
 
     def log_probabilities(self, pictures: Sequence[Picture], store: FeatureStore) -> np.ndarray:
         """The head's scores are averaged over the picture and its flips."""
         views = [store.rows(self.network, self.layer, pictures, flip) for flip in (None, *self.flips)]
-        batches = np.split(np.arange(len(pictures)), range(_PREDICTION_BATCH, len(pictures), _PREDICTION_BATCH))
+        size = _PREDICTION_BATCH if store.compute.device.type != "cpu" or not self.tuned else _TUNED_BATCH
+        batches = np.split(np.arange(len(pictures)), range(size, len(pictures), size))
         device = store.compute.device
-        head = self.head.to(device).eval()
+        rest = nn.Sequential(self._quick_suffix(device), self.head.to(device).eval())
         with torch.no_grad():
-            scores = [torch.stack([head(rows(batch).to(device)) for rows in views]).mean(0) for batch in batches]
+            scores = [torch.stack([rest(rows(batch).to(device)) for rows in views]).mean(0) for batch in batches]
         self.head.cpu()
         return torch.cat(scores).cpu().double().log_softmax(1).numpy()
+
+    def _quick_suffix(self, device: torch.device) -> nn.Module:
+        if device not in self._quick_suffixes:
+            quick = functools.partial(for_inference, dtype=torch.float32, device=device)
+            self._quick_suffixes[device] = suffix(self.final, self.layer, self.last_layer, quick)
+        return self._quick_suffixes[device]
 
 
 @dataclass(frozen=True)
@@ -55,6 +79,8 @@ class Lesson:
     """A mask of the samples that the user set aside for choices."""
     observer: Callable[[Model], dict[str, float]] | None = None
     """Scores a model for the held-out curve. What it returns is recorded and never acted on."""
+    checkpoint: Path | None = None
+    """Where a long training may save its progress."""
 
     def only(self, mask: np.ndarray) -> Lesson:
         pictures = list(itertools.compress(self.pictures, mask))
@@ -76,8 +102,9 @@ class Lesson:
             return [self.validation]
         return inner_folds(self.targets, self.units, count, self.seed)
 
-    def reseeded(self, number: int) -> Lesson:
-        return dataclasses.replace(self, seed=derived_seed(self.seed, number))
+    def for_stage(self, recipe: Recipe, number: int) -> Lesson:
+        checkpoint = self.checkpoint and self.checkpoint / digest(recipe, number)
+        return dataclasses.replace(self, seed=derived_seed(self.seed, number), checkpoint=checkpoint)
 
 
 @dataclass(frozen=True)

@@ -1,5 +1,6 @@
 """The one LightningDataModule: shuffled batches of a prefix's output."""
 
+import itertools
 import sys
 from collections.abc import Iterator, Sequence
 
@@ -7,20 +8,44 @@ import numpy as np
 import torch
 from pytorch_lightning import LightningDataModule
 from torch import Tensor
-from torch.utils.data import DataLoader, Dataset, Sampler
+from torch.utils.data import DataLoader, Dataset
 
+from tlrun.config.schema import Train
 from tlrun.features import Rows
 
 type Batch = tuple[np.ndarray, np.ndarray]
 """The positions of some samples, and which view of each to show."""
 
 
+class Batches:
+    """Those of every epoch in one stream, which spares Lightning's cost at each epoch's start and end."""
+
+    def __init__(self, samples: int, stage: Train, seed: int, first: int = 0) -> None:
+        self.samples, self.epochs, self.seed, self.first = samples, stage.epochs, seed, first
+        # A last batch of one would break BatchNorm, so it joins the one before it.
+        self.bounds = range(stage.batch_size, samples - (stage.batch_size > 1), stage.batch_size)
+        self.an_epoch = len(self.bounds) + 1
+        self.samples_shown_before = first // self.an_epoch * samples
+        self.views = 1
+
+    def __len__(self) -> int:
+        return self.epochs * self.an_epoch - self.first
+
+    def __iter__(self) -> Iterator[Batch]:
+        rng = np.random.default_rng(self.seed)
+        every = (
+            (positions, rng.integers(self.views, size=len(positions)))
+            for _ in range(self.epochs)
+            for positions in np.split(rng.permutation(self.samples), self.bounds)
+        )
+        return itertools.islice(every, self.first, None)
+
+
 class TrainingData(LightningDataModule):
-    def __init__(self, views: Sequence[Rows], targets: np.ndarray, batch_size: int, seed: int, gpu: bool) -> None:
+    def __init__(self, views: Sequence[Rows], targets: np.ndarray, batches: Batches, gpu: bool) -> None:
         super().__init__()
-        self.dataset = _Views(views, targets)
-        self.batches = _Shuffled(len(targets), len(views), batch_size, seed)
-        self.gpu = gpu
+        self.dataset, self.batches, self.gpu = _Views(views, targets), batches, gpu
+        batches.views = len(views)
 
     def train_dataloader(self) -> DataLoader:
         # Forked workers share the mapped rows. On a processor they would only take cores from training.
@@ -31,8 +56,8 @@ class TrainingData(LightningDataModule):
             batch_size=None,
             pin_memory=self.gpu,
             num_workers=workers,
-            persistent_workers=bool(workers),
             multiprocessing_context="fork" if workers else None,
+            generator=torch.Generator(),  # or else it would draw from the numbers that dropout uses
         )
 
 
@@ -45,18 +70,3 @@ class _Views(Dataset):
         parts = {view: positions[views == view] for view in np.unique(views)}
         inputs = [self.views[view](part) for view, part in parts.items()]
         return inputs[0] if len(inputs) == 1 else torch.cat(inputs), self.targets[np.concat([*parts.values()])]
-
-
-class _Shuffled(Sampler[Batch]):
-    def __init__(self, samples: int, views: int, batch_size: int, seed: int) -> None:
-        self.samples, self.views = samples, views
-        # A last batch of one would break BatchNorm, so it joins the one before it.
-        self.bounds = range(batch_size, samples - (batch_size > 1), batch_size)
-        self.rng = np.random.default_rng(seed)
-
-    def __len__(self) -> int:
-        return len(self.bounds) + 1
-
-    def __iter__(self) -> Iterator[Batch]:
-        for positions in np.split(self.rng.permutation(self.samples), self.bounds):
-            yield positions, self.rng.integers(self.views, size=len(positions))

@@ -1,6 +1,7 @@
 """A scikit-learn classifier on one frozen layer."""
 
 import pkgutil
+import zipfile
 from typing import Any
 
 import numpy as np
@@ -9,14 +10,24 @@ from sklearn.base import clone, is_classifier
 from sklearn.pipeline import Pipeline, make_pipeline
 from sklearn.preprocessing import StandardScaler
 from torch import Tensor, nn
+lazy import skops.io
 
 from tlrun.config.schema import Estimator
 from tlrun.errors import InputError
 from tlrun.models.network import Network
+from tlrun.models.stored import State
 from tlrun.stages.base import Fitted, Lesson, Model, Start, size_of
 from tlrun.stages.calibration import Calibration, calibrate
 
 _CALIBRATION_FOLDS = 3
+# Beside the estimators that skops trusts: the inner parts of scikit-learn's own, which hold only numbers.
+_TRUSTED = [
+    "sklearn.tree._tree.Tree",
+    "sklearn.ensemble._hist_gradient_boosting.predictor.TreePredictor",
+    "sklearn.neighbors._kd_tree.KDTree",
+    "sklearn.metrics._dist_metrics.EuclideanDistance64",
+    "sklearn.neural_network._stochastic_optimizers.AdamOptimizer",
+]
 
 
 def fit(stage: Estimator, lesson: Lesson, start: Start) -> Fitted:
@@ -36,8 +47,17 @@ def fit(stage: Estimator, lesson: Lesson, start: Start) -> Fitted:
         model=Model(start.network, stage.layer, head),
         next=start,
         train_accuracy=float(np.mean(predicted == lesson.targets)),
-        size=size_of(start.network.between("input", stage.layer), head),
+        size=size_of(start.network.between("input", stage.layer), head) | {"trained_layers": 1},
     )
+
+
+def restore(stage: Estimator, network: Network, head: State, classes: int) -> Model:
+    try:
+        pipeline = skops.io.loads(head["_extra_state"].numpy().tobytes(), trusted=_TRUSTED)
+    except (TypeError, ValueError, KeyError, zipfile.BadZipFile) as error:
+        raise InputError(f"The saved classifier cannot be opened safely: {error}") from error
+    calibration = Calibration(head["weights"].numpy(), head["offsets"].numpy())
+    return Model(network, stage.layer, EstimatorHead(pipeline, calibration))
 
 
 def check(stage: Estimator, network: Network) -> None:
@@ -62,6 +82,10 @@ class EstimatorHead(nn.Module):
     def __init__(self, pipeline: Pipeline, calibration: Calibration) -> None:
         super().__init__()
         self.pipeline, self.calibration = pipeline, calibration
+        self.weights, self.offsets = (nn.Buffer(torch.tensor(each)) for each in vars(calibration).values())
+
+    def get_extra_state(self) -> Tensor:
+        return torch.frombuffer(bytearray(skops.io.dumps(self.pipeline)), dtype=torch.uint8)
 
     def forward(self, activations: Tensor) -> Tensor:
         scores = _scores(self.pipeline, _as_array(activations))

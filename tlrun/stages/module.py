@@ -6,7 +6,7 @@ from typing import Any
 import torch
 from pytorch_lightning import LightningModule
 from torch import Tensor, nn
-from torchmetrics import MeanMetric
+from torchmetrics.functional.classification import multiclass_accuracy
 
 from tlrun.config.schema import Optimizer, Train
 
@@ -15,31 +15,40 @@ _WARM_UP_SHARE = 0.1
 
 class Classifier(LightningModule):
     def __init__(
-        self, stage: Train, trained: nn.Module, lr_factors: dict[Tensor, float], class_weights: Tensor, steps: int
+        self, stage: Train, trained: nn.Module, lr_factors: dict[Tensor, float], class_weights: Tensor, an_epoch: int
     ) -> None:
         super().__init__()
-        self.stage, self.trained, self.lr_factors, self.steps = stage, trained, lr_factors, steps
+        self.stage, self.trained, self.lr_factors = stage, trained, lr_factors
         self.class_weights = nn.Buffer(class_weights)
-        self.running = {name: MeanMetric(nan_strategy="disable") for name in ("loss", "accuracy", "mse")}
+        self.step, self.steps_an_epoch, self.steps = 0, an_epoch, an_epoch * stage.epochs
+        self._optimizer_state: dict[str, Any] | None = None
+        # Scored together later: on a small network a step's metrics cost more than the step, and a GPU would wait.
+        self._unscored: list[tuple[Tensor, Tensor]] = []
+
+    @property
+    def epoch(self) -> float:
+        """How many are done."""
+        return self.step / self.steps_an_epoch
+
+    def resume(self, step: int, weights: dict[str, Tensor], optimizer: dict[str, Any]) -> None:
+        self.load_state_dict(weights)
+        self.step, self._optimizer_state = step, optimizer
 
     def training_step(self, batch: tuple[Tensor, Tensor]) -> Tensor:
         inputs, targets = batch
         logits = self.trained(inputs).float()
-        loss = self._loss(logits, targets)
-        if not loss.isfinite():
-            raise FloatingPointError(f"The loss became {loss} in epoch {self.current_epoch + 1}. Lower optimizer.lr.")
-        with torch.no_grad():
-            step = {"loss": loss, "accuracy": logits.argmax(1) == targets, "mse": _squared_errors(logits, targets)}
-            for name, values in step.items():
-                self.running[name].update(values.float().mean().cpu(), len(targets))
-        return loss
+        self._unscored.append((logits.detach(), targets))
+        vars(self)["step"] += 1  # a module's own way to set an attribute is slow
+        return self._loss(logits, targets)
 
     def take_means(self) -> dict[str, float]:
         """Over the steps since the last call."""
-        means = {name: float(metric.compute()) for name, metric in self.running.items()}
-        for metric in self.running.values():
-            metric.reset()
-        return means
+        logits, targets = map(torch.cat, zip(*self._unscored, strict=True))
+        self._unscored.clear()
+        if not (loss := self._loss(logits, targets)).isfinite():
+            raise FloatingPointError(f"The loss became {loss} in epoch {math.ceil(self.epoch)}. Lower optimizer.lr.")
+        accuracy = multiclass_accuracy(logits, targets, logits.shape[1], average="micro", validate_args=False)
+        return {"loss": float(loss), "accuracy": float(accuracy), "mse": float(_squared_errors(logits, targets).mean())}
 
     def on_before_optimizer_step(self, optimizer: torch.optim.Optimizer) -> None:
         # Lightning's own clipping refuses fused optimizers under mixed precision.
@@ -59,9 +68,11 @@ class Classifier(LightningModule):
                 for (factor, decays), members in groups.items()
             ],
         )
+        if self._optimizer_state:
+            optimizer.load_state_dict(self._optimizer_state)
         if self.stage.schedule == "constant":
             return optimizer
-        scheduler = torch.optim.lr_scheduler.LambdaLR(optimizer, self._warm_up_then_cosine)
+        scheduler = torch.optim.lr_scheduler.LambdaLR(optimizer, lambda _: self._warm_up_then_cosine(self.step))
         return {"optimizer": optimizer, "lr_scheduler": {"scheduler": scheduler, "interval": "step"}}
 
     def _loss(self, logits: Tensor, targets: Tensor) -> Tensor:

@@ -20,12 +20,13 @@ from tlrun.errors import InputError
 from tlrun.features import Rows
 from tlrun.models import backbones
 from tlrun.models.heads import Head
-from tlrun.models.network import Network
+from tlrun.models.network import Network, suffix
+from tlrun.models.stored import State
 from tlrun.stages.augmentation import RandomView, fixed_views
 from tlrun.stages.base import Fitted, Lesson, Model, Start, balanced_weights, size_of
 from tlrun.stages.calibration import balanced_log_loss
-from tlrun.stages.callbacks import Curve, EarlyStopping
-from tlrun.stages.datamodule import TrainingData
+from tlrun.stages.callbacks import Checkpoint, Curve, EarlyStopping
+from tlrun.stages.datamodule import Batches, TrainingData
 from tlrun.stages.module import Classifier
 
 _HEAD_PARTS = {"head": "dense", "attention": "gather"}
@@ -34,19 +35,20 @@ _HEAD_PARTS = {"head": "dense", "attention": "gather"}
 def fit(stage: Train, lesson: Lesson, start: Start) -> Fitted:
     store, observer = lesson.store, lesson.observer
     taught, stopping = _hold_out_for_stopping(stage, lesson)
-    views = _views(stage, taught, start.network)
-    data = TrainingData(views, taught.targets, stage.batch_size, lesson.seed, store.compute.device.type == "cuda")
+    checkpoint = lesson.checkpoint and Checkpoint(lesson.checkpoint)
+    batches = Batches(len(taught.targets), stage, lesson.seed, first=checkpoint.step if checkpoint else 0)
+    views = _views(stage, taught, start.network, batches.samples_shown_before)
 
     network = _network_to_tune(stage, start, lesson.seed)
     torch.manual_seed(lesson.seed)
-    suffix = _suffix(stage, network)
+    layers = suffix(network, stage.frozen, stage.output, lambda graph: graph.to(memory_format=torch.channels_last))
     if start.head and start.head[0] == stage.output:
         head = start.head[1]
     else:
         with torch.no_grad():
-            head = Head(stage, suffix.eval()(views[0](np.arange(1))), network.layout, lesson.classes)
-    trained = nn.Sequential(suffix, head).requires_grad_(True)
-    model = Model(start.network, stage.frozen, trained, stage.flips)
+            head = Head(stage, layers.eval()(views[0](np.arange(1))), network.layout, lesson.classes)
+    trained = nn.Sequential(layers, head).requires_grad_(True)
+    so_far = Model(start.network, stage.frozen, trained, stage.flips)
 
     def aside[Result](look: Callable[[], Result]) -> Result:
         """Looks at the model in the middle of training, and leaves it training."""
@@ -57,29 +59,39 @@ def fit(stage: Train, lesson: Lesson, start: Start) -> Fitted:
 
     def stopping_loss() -> float:
         assert stopping is not None
-        return balanced_log_loss(aside(lambda: model.log_probabilities(stopping.pictures, store)), stopping.targets)
+        return balanced_log_loss(aside(lambda: so_far.log_probabilities(stopping.pictures, store)), stopping.targets)
 
     def observe() -> dict[str, float]:
-        return aside(lambda: observer(model)) if observer and stage.curves.held_out else {}
+        return aside(lambda: observer(so_far)) if observer and stage.curves.held_out else {}
 
-    steps = stage.epochs * len(data.batches)
-    module = Classifier(stage, trained, _lr_factors(stage, network, head), _class_weights(stage, taught), steps)
+    module = Classifier(
+        stage, trained, _lr_factors(stage, network, head), _class_weights(stage, taught), batches.an_epoch
+    )
     stopper = EarlyStopping(stage.patience, stopping_loss) if stage.patience else None
-    with terminal.progress("training", steps) as advance:
+    with terminal.progress("training", len(batches)) as advance:
         curve = Curve(stage.curves.every, observe, advance)
-        _trainer(stage, lesson, [curve, stopper] if stopper else [curve]).fit(module.train(), data)
+        callbacks: list[Callback] = [curve, stopper] if stopper else [curve]
+        if checkpoint:
+            checkpoint.restore(module, callbacks)
+        data = TrainingData(views, taught.targets, batches, store.compute.device.type == "cuda")
+        _trainer(lesson, [*callbacks, checkpoint] if checkpoint else callbacks).fit(module.train(), data)
     trained.eval().requires_grad_(False).zero_grad()
 
     last = stopper.best_epoch if stopper else stage.epochs
     last_epoch = [point["accuracy"] for point in curve.points if last - 1 < point["epoch"] <= last]
     return Fitted(
-        model=model,
+        model=Model(start.network, stage.frozen, head, stage.flips, network, stage.output),
         next=dataclasses.replace(start, network=network, head=(stage.output, head)),
         train_accuracy=float(np.mean(last_epoch)) if last_epoch else np.nan,
         size=size_of(network.between("input", stage.frozen), trained),
         curve=curve.points,
         choices={"epochs": last} if stopper else {},
     )
+
+
+def restore(stage: Train, network: Network, head: State, classes: int) -> Model:
+    restored = Head.from_state(stage, head, network.layout, classes)
+    return Model(network, stage.frozen, restored, stage.flips, network, stage.output)
 
 
 def check(stage: Train, network: Network) -> None:
@@ -90,13 +102,13 @@ def check(stage: Train, network: Network) -> None:
         network.position(layer)
 
 
-def _views(stage: Train, lesson: Lesson, network: Network) -> list[Rows]:
+def _views(stage: Train, lesson: Lesson, network: Network, shown: int) -> list[Rows]:
     """Each time that a sample is shown, one of these is drawn."""
     store, augment, flips = lesson.store, stage.augment, (None, *stage.flips)
     if not (augment.live and augment.is_random):
         views = fixed_views(lesson.pictures, augment)
         return [store.rows(network, stage.frozen, view, flip) for view in views for flip in flips]
-    numbers = itertools.count(lesson.seed)
+    numbers = itertools.count(lesson.seed + shown)
 
     def draw(pictures: Sequence[Picture], flip: Flip | None, places: np.ndarray) -> Tensor:
         fresh = [RandomView(pictures[at], augment, next(numbers)) for at in places]
@@ -104,20 +116,6 @@ def _views(stage: Train, lesson: Lesson, network: Network) -> list[Rows]:
 
     turned = fixed_views(lesson.pictures, Augment(angles=augment.angles))
     return [Rows(functools.partial(draw, view, flip), held=False) for view in turned for flip in flips]
-
-
-class _AsTrainingInput(nn.Module):
-    def forward(self, activations: Tensor) -> Tensor:
-        layout = torch.channels_last if activations.ndim == 4 else torch.contiguous_format
-        return activations.to(torch.float32, memory_format=layout)
-
-
-def _suffix(stage: Train, network: Network) -> nn.Module:
-    if network.position(stage.frozen) == network.position(stage.output):
-        return nn.Identity()
-    layers = network.between(stage.frozen, stage.output)
-    layers.to(memory_format=torch.channels_last)
-    return nn.Sequential(_AsTrainingInput(), network.normalise if stage.frozen == "input" else nn.Identity(), layers)
 
 
 def _network_to_tune(stage: Train, start: Start, seed: int) -> Network:
@@ -155,13 +153,13 @@ def _class_weights(stage: Train, lesson: Lesson) -> Tensor:
     return torch.from_numpy(weights)
 
 
-def _trainer(stage: Train, lesson: Lesson, callbacks: list[Callback]) -> Trainer:
+def _trainer(lesson: Lesson, callbacks: list[Callback]) -> Trainer:
     compute = lesson.store.compute
     return Trainer(
         accelerator=compute.device.type,
         devices=1,
         precision="bf16-mixed" if compute.mixed_training else "32-true",
-        max_epochs=stage.epochs,
+        max_epochs=1,  # `Batches` runs through them all
         callbacks=callbacks,
         # Under SLURM, Lightning would otherwise resume from any checkpoint that it finds.
         plugins=[LightningEnvironment()],

@@ -1,0 +1,2 @@
+# Every sample is used.
+kind: all

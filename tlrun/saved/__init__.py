@@ -1,0 +1,1 @@
+"""A run's model on disk: writing it, opening it, and reading new data for it."""

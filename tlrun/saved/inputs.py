@@ -1,0 +1,80 @@
+"""New data, read and drawn the way that a saved model's training data was."""
+
+import importlib
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+import msgspec
+from PIL import Image
+
+from tlrun.config.datasets import AnyDataset, Demo, Folder
+from tlrun.config.manifest import Manifest
+from tlrun.config.overrides import Overrides
+from tlrun.config.types import kind_of
+from tlrun.data.images import Raster
+from tlrun.data.pixels import Range
+from tlrun.data.samples import Picture, Samples
+from tlrun.errors import InputError
+
+
+def dataset_of(manifest: Manifest) -> AnyDataset:
+    return Folder(path="") if isinstance(manifest.dataset, Demo) else manifest.dataset
+
+
+def with_settings(dataset: AnyDataset, typed: Overrides) -> AnyDataset:
+    if others := [key for key in typed if not key.startswith("dataset.")]:
+        raise InputError(f"{others[0]} cannot be set here. Only settings of the data can, such as dataset.rate.")
+    changed = msgspec.to_builtins(dataset) | {key.removeprefix("dataset."): value for key, value in typed.items()}
+    try:
+        return msgspec.convert(changed, AnyDataset)
+    except msgspec.ValidationError as error:
+        raise InputError(f"Bad setting for dataset={kind_of(dataset)}: {error}.") from error
+
+
+def read(inputs: Sequence[Path], manifest: Manifest, typed: Overrides) -> Samples:
+    dataset = with_settings(dataset_of(manifest), typed)
+    paths = [path.expanduser() for path in inputs]
+    samples = importlib.import_module(f"tlrun.data.{kind_of(dataset)}").read_unlabelled(paths, dataset)
+    return in_typed_range(samples, dataset)
+
+
+def in_typed_range[Kind: Samples](samples: Kind, dataset: AnyDataset) -> Kind:
+    """Deep images are scaled by `dataset.range`, or else as in training, and never by the range of their own set."""
+    typed = getattr(dataset, "range", None)
+    pictures = [replace(each, scaling=typed) if isinstance(each, Raster) else each for each in samples.pictures]
+    return replace(samples, pictures=pictures)
+
+
+def as_trained(samples: Samples, manifest: Manifest, shared_range: Range | None) -> Sequence[Picture]:
+    if samples.recordings:
+        return samples.recordings.redrawn(shared_range)
+    return [
+        _Scaled(name, picture, manifest.scaling) if isinstance(picture, Raster) else picture
+        for name, picture in zip(samples.ids, samples.pictures, strict=True)
+    ]
+
+
+@dataclass(frozen=True, eq=False)
+class _Scaled:
+    name: str
+    image: Raster
+    scaling: dict[str, Range]
+
+    @property
+    def digest(self) -> str:
+        return self.name  # nothing outlives the batch, so a name will do, and the file is read once
+
+    def load(self) -> Image.Image:
+        try:
+            pixels = self.image.decode()
+        except Exception as error:  # decoders raise errors of many kinds
+            cause = str(getattr(error, "strerror", None) or error).rstrip(".")
+            raise InputError(f"Cannot read {self.name}: {cause}. dataset.exclude leaves files out.") from error
+        scaling = self.image.scaling or self.scaling.get(pixels.depth)
+        if scaling is None and not isinstance(pixels.values, Image.Image):
+            raise InputError(
+                f"{self.name} is a {pixels.depth} image, and the model was trained on none. "
+                "Give the values for black and white with dataset.range=[LOW,HIGH]."
+            )
+        return pixels.eight_bit(scaling).convert("RGB")
