@@ -62,9 +62,12 @@ class Plan:
 
     def unfinished_folds(self) -> list[Fold]:
         wanted = [fold for fold in self.split.folds if self.job.config.cv.fold in (None, fold.number)]
-        return [fold for fold in wanted if not self.is_finished(fold)]
+        return [fold for fold in wanted if not self.has_finished(fold)]
 
-    def is_finished(self, fold: Fold) -> bool:
+    def is_finished(self) -> bool:
+        return not (self.unfinished_folds() or self.awaits_refit())
+
+    def has_finished(self, fold: Fold) -> bool:
         lacks_model = self.job.config.model == "folds" and not self.model_folder.part(fold.name).exists()
         return self.folder.has_fold(fold) and (not lacks_model or self.model_folder.part(REFIT).exists())
 
@@ -135,7 +138,7 @@ class DataSource:
         return dataclasses.replace(with_turned_copies(samples, angles), prevents_leaks=False)
 
 
-def distinct_plans(jobs: Sequence[Job]) -> list[Plan]:
+def distinct_plans(jobs: Sequence[Job], remote_gpu: bool = False) -> list[Plan]:
     """Reads and checks every job's data, says what there is to know, and drops jobs with the same result."""
     # The data comes first, because a fault in it can be named without waiting for torch.
     source = DataSource()
@@ -149,7 +152,7 @@ def distinct_plans(jobs: Sequence[Job]) -> list[Plan]:
 
     distinct: dict[tuple[str, int | None], Plan] = {}
     for job, samples, folds in data:
-        plan = Plan(job, samples, folds, settle(job))
+        plan = Plan(job, samples, folds, settle(job, remote_gpu))
         distinct.setdefault((plan.key, job.config.cv.fold), plan)
     if len(distinct) < len(jobs):
         terminal.note(f"Jobs with the same result run once: {len(distinct)} of {len(jobs)} remain.")

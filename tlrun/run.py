@@ -26,7 +26,7 @@ def run(plan: Plan, store: FeatureStore) -> None:
         with terminal.progress("folds", len(folds)) as advance:
             for fold in folds:
                 with plan.folder.claim(fold.name):
-                    if not plan.is_finished(fold):
+                    if not plan.has_finished(fold):
                         _run_fold(plan, fold, store)
                 advance(1)
     finally:

@@ -30,13 +30,15 @@ class Compute:
         }
 
 
-def settle(job: Job) -> Compute:
-    device, precision = _device(job.config.accelerator), job.config.precision
+def settle(job: Job, remote_gpu: bool = False) -> Compute:
+    """A cluster's login node has no GPU to ask, so it plans for one that has bfloat16."""
+    device = torch.device("cuda") if remote_gpu else _device(job.config.accelerator)
+    precision, has_bfloat16 = job.config.precision, remote_gpu or _has_bfloat16(device)
     if precision == "bf16":
-        if not _has_bfloat16(device):
+        if not has_bfloat16:
             raise InputError(f"precision=bf16, but this {device.type} has no bfloat16. Set precision=auto.")
         return Compute(device, torch.bfloat16, mixed_training=True)
-    if precision == "32" or not _has_bfloat16(device):
+    if precision == "32" or not has_bfloat16:
         return Compute(device, torch.float32, mixed_training=False)
     backbones = [recipe.backbone for recipe in job.recipes]
     on_gpu = device.type == "cuda"

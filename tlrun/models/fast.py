@@ -33,6 +33,11 @@ def for_inference(graph: fx.GraphModule, dtype: torch.dtype, device: torch.devic
     return _Autocast(fast, dtype) if mixed else fast
 
 
+def for_training(graph: fx.GraphModule) -> nn.Module:
+    """The same layers and weights, laid out to train quickly."""
+    return graph.to(memory_format=torch.channels_last)
+
+
 class _Autocast(nn.Module):
     def __init__(self, inner: nn.Module, dtype: torch.dtype) -> None:
         super().__init__()

@@ -19,6 +19,7 @@ from tlrun.data.samples import Picture
 from tlrun.errors import InputError
 from tlrun.features import Rows
 from tlrun.models import backbones
+from tlrun.models.fast import for_training
 from tlrun.models.heads import Head
 from tlrun.models.network import Network, suffix
 from tlrun.models.stored import State
@@ -41,7 +42,7 @@ def fit(stage: Train, lesson: Lesson, start: Start) -> Fitted:
 
     network = _network_to_tune(stage, start, lesson.seed)
     torch.manual_seed(lesson.seed)
-    layers = suffix(network, stage.frozen, stage.output, lambda graph: graph.to(memory_format=torch.channels_last))
+    layers = suffix(network, stage.frozen, stage.output, for_training)
     if start.head and start.head[0] == stage.output:
         head = start.head[1]
     else:
