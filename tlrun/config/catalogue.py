@@ -1,7 +1,10 @@
 """What can be typed: the groups' options and the names of the settings."""
 
+import argparse
 import functools
-from collections.abc import Iterator
+import os
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from importlib import resources
 from pathlib import Path
 from typing import get_args
@@ -9,7 +12,7 @@ from typing import get_args
 from msgspec import Struct, structs
 
 from tlrun.config.schema import AnyStage, Config
-from tlrun.errors import InputError, suggestion
+from tlrun.errors import InputError, listing, suggestion
 
 GROUPS = ("dataset", "backbone", "strategy", "optimizer", "cv", "selection")
 STAGES: tuple[type[Struct], ...] = get_args(AnyStage.__value__)
@@ -17,14 +20,49 @@ INHERITED_BY_STAGES = ("epochs", "batch_size", "optimizer", "augment", "curves")
 # Below these, the names are the user's own.
 _OPEN_ENDED = ("backbone.cuts.", "backbone.options.", "strategy.lr_factors.", "strategy.parameters.",
                "strategy.stages.")  # fmt: skip
+_USERS = "TLRUN_CONF"
 
 
 def conf_folder() -> Path:
     return Path(str(resources.files("tlrun.conf")))
 
 
+def users_folders() -> list[Path]:
+    """Folders of the user's own YAML. They are named in the environment, so that workers find them too."""
+    folders = [Path(name).expanduser().absolute() for name in os.environ.get(_USERS, "").split(os.pathsep) if name]
+    for folder in folders:
+        if not any((folder / group).is_dir() for group in GROUPS):
+            raise InputError(f"{folder} has none of the folders {listing(GROUPS)}. Put each YAML file in its group's.")
+    return list(dict.fromkeys(folders))
+
+
+@contextmanager
+def users_folder(folder: str | os.PathLike[str] | None) -> Iterator[None]:
+    before = os.environ.get(_USERS)
+    os.environ[_USERS] = os.pathsep.join(filter(None, [before, os.fspath(folder or "")]))
+    try:
+        yield
+    finally:
+        os.environ.pop(_USERS) if before is None else os.environ.update({_USERS: before})
+
+
+def without_config_dirs(arguments: Sequence[str]) -> list[str]:
+    """Takes `--config-dir DIR` off a command line. It then holds for the rest of the process."""
+    parser = argparse.ArgumentParser("tlrun", add_help=False, allow_abbrev=False)
+    parser.add_argument("--config-dir", action="append", default=[])
+    typed, rest = parser.parse_known_args(arguments)
+    if typed.config_dir:
+        os.environ[_USERS] = os.pathsep.join([os.environ.get(_USERS, ""), *map(os.path.abspath, typed.config_dir)])
+    return rest
+
+
 def options(group: str) -> dict[str, Path]:
-    return {file.stem: file for file in sorted((conf_folder() / group).glob("*.yaml"))}
+    found: dict[str, Path] = {}
+    for folder in (conf_folder(), *users_folders()):
+        for file in sorted((folder / group).glob("*.yaml")):
+            if found.setdefault(file.stem, file) != file:  # Hydra would take the first, and say nothing
+                raise InputError(f"There is a {group} called {file.stem} already. Give {file} another name.")
+    return found
 
 
 def description(file: Path) -> str:

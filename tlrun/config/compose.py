@@ -3,10 +3,20 @@
 import copy
 import functools
 import re
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
 from typing import Any
 
 lazy import hydra
 lazy import msgspec
+lazy import yaml
+lazy from hydra.core.global_hydra import GlobalHydra
+lazy from hydra.core.override_parser.types import Quote, QuotedString
+lazy from hydra.core.singleton import Singleton
+lazy from hydra.core.utils import JobRuntime
+lazy from hydra.errors import HydraException
+lazy from hydra.version import VersionBase
 lazy from omegaconf import DictConfig, OmegaConf
 lazy from omegaconf.errors import OmegaConfBaseException
 
@@ -19,7 +29,8 @@ from tlrun.errors import InputError, listing
 def compose(overrides: Overrides) -> tuple[Config, dict[str, str]]:
     """The configuration, and the option that each group took."""
     groups = {key: value for key, value in overrides.items() if key in catalogue.GROUPS}
-    composed, choices = _compose_groups(frozendict(groups))
+    files = {file: file.read_bytes() for folder in catalogue.users_folders() for file in folder.glob("*/*.yaml")}
+    composed, choices = _compose_groups(frozendict(groups), frozendict(files))
     tree = _apply(composed, {key: value for key, value in overrides.items() if key not in groups})
     tree["strategy"] = {"stages": [_complete(stage, tree) for stage in tree["strategy"]["stages"]]}
     try:
@@ -29,13 +40,34 @@ def compose(overrides: Overrides) -> tuple[Config, dict[str, str]]:
 
 
 @functools.cache
-def _compose_groups(groups: frozendict[str, str]) -> tuple[DictConfig, dict[str, str]]:
-    with hydra.initialize_config_dir(str(catalogue.conf_folder()), version_base="1.3"):
-        words = [f"{group}={option}" for group, option in groups.items()]
-        composed = hydra.compose("config", words, return_hydra_config=True)
+def _compose_groups(
+    groups: frozendict[str, str], users_files: frozendict[Path, bytes]
+) -> tuple[DictConfig, dict[str, str]]:
+    """The user's files are an argument so that a notebook sees an edit to one."""
+    folders = (QuotedString(f"file://{folder}", Quote.single).with_quotes() for folder in catalogue.users_folders())
+    words = [f"hydra.searchpath=[{','.join(folders)}]", *(f"{group}={option}" for group, option in groups.items())]
+    try:
+        with _own_hydra(), hydra.initialize_config_dir(str(catalogue.conf_folder()), version_base="1.3"):
+            composed = hydra.compose("config", words, return_hydra_config=True)
+    except (HydraException, OmegaConfBaseException, yaml.YAMLError, UnicodeDecodeError) as error:
+        raise InputError(f"Cannot use {listing(words[1:])}: {error}") from error
     OmegaConf.set_struct(composed, False)
     choices = composed.pop("hydra").runtime.choices
+    if not isinstance(composed.get("strategy"), DictConfig) or "stages" not in composed.strategy:
+        raise InputError(f"strategy={choices['strategy']} has no stages. Its first line must be: # @package _global_")
     return composed, {group: choices[group] for group in catalogue.GROUPS}
+
+
+@contextmanager
+def _own_hydra() -> Iterator[None]:
+    """Hydra keeps its state in singletons, and a program that calls tlrun may be using them."""
+    instances = Singleton._instances
+    theirs = {kind: instances.pop(kind, None) for kind in (GlobalHydra, JobRuntime, VersionBase)}
+    try:
+        yield
+    finally:
+        for kind, instance in theirs.items():
+            instances.pop(kind, None) if instance is None else instances.update({kind: instance})
 
 
 def _apply(composed: DictConfig, values: Overrides) -> dict[str, Any]:

@@ -18,11 +18,12 @@ from tlrun.models.fast import for_inference
 from tlrun.models.network import POOLED, Network, fingerprint
 
 _VERSION = 1  # raise it when the same settings come to give other values
-_FLIPS = {
-    "horizontal": Image.Transpose.FLIP_LEFT_RIGHT,
-    "vertical": Image.Transpose.FLIP_TOP_BOTTOM,
-    "both": Image.Transpose.ROTATE_180,
-}
+FLIPPED_AXES: dict[Flip | None, tuple[int, ...]] = {None: (), "horizontal": (-1,), "vertical": (-2,), "both": (-2, -1)}
+RESIZING = "the whole picture to {size} x {size}, without cropping, by Pillow's bicubic filter with reducing_gap=3"
+
+
+def as_pixels(image: Image.Image, size: int) -> np.ndarray:
+    return np.asarray(image.resize((size, size), Image.Resampling.BICUBIC, reducing_gap=3))
 
 
 class Prefix:
@@ -56,19 +57,17 @@ class Prefix:
             torch.set_num_threads(threads)
 
     def _run_batch(self, pictures: Sequence[Picture], flip: Flip | None) -> Tensor:
-        arrays = [self._pixels(picture, flip) for picture in pictures]
+        arrays = [as_pixels(picture.load(), self._size) for picture in pictures]
         if not self._pixels_only:
             arrays += arrays[-1:] * (self._batch - len(arrays))  # one shape, so one set of kernels
         pixels = torch.from_numpy(np.stack(arrays)).permute(0, 3, 1, 2)
+        if flip:
+            pixels = pixels.flip(FLIPPED_AXES[flip])
         if self._pixels_only:
             return pixels.contiguous()
         with torch.inference_mode():
             inputs = self._normalise(pixels.to(self._device)).to(self._dtype)
             return self._fast(inputs)[: len(pictures)].to("cpu", self._stored_dtype).contiguous()
-
-    def _pixels(self, picture: Picture, flip: Flip | None) -> np.ndarray:
-        image = picture.load().resize((self._size, self._size), Image.Resampling.BICUBIC, reducing_gap=3)
-        return np.asarray(image.transpose(_FLIPS[flip]) if flip else image)
 
     @functools.cached_property
     def _fast(self) -> nn.Module:
