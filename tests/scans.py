@@ -11,6 +11,9 @@ import pandas as pd
 import pydicom
 from pydicom import uid
 
+from tlrun.config.datasets import Volumes
+from tlrun.data import volumes
+
 SPACING = (3.0, 1.0, 1.0)
 ORIGIN = (-20.0, -30.0, 100.0)
 
@@ -108,3 +111,19 @@ def write_scans(root, each=4, shape=(6, 32, 40), dicom=False, seed=0):
         rows.append([path.relative_to(root).as_posix(), label, patient, f"masks/{patient}.nii.gz"])
     pd.DataFrame(rows, columns=["path", "label", "patient", "mask"]).to_csv(root / "index.csv", index=False)
     return root
+
+
+def read(*paths, **settings):
+    return volumes.read_unlabelled([Path(path) for path in paths], Volumes(path="", **settings))
+
+
+def pictures(samples, channel=0):
+    return np.stack([np.asarray(picture.load())[..., channel] for picture in samples.pictures])
+
+
+def windowed(values, level, width):
+    return np.clip(np.subtract(values, level - width / 2, dtype=np.float32) * (255 / width), 0, 255).round()
+
+
+def soft_tissue(values):
+    return windowed(values, 40, 400)

@@ -1,6 +1,7 @@
 """An .npz file in any of the usual layouts."""
 
 import tempfile
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -8,8 +9,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 from support import picture
 
-from tlrun.config.datasets import Arrays
-from tlrun.data import loading
+from tlrun.config.datasets import Arrays, Folder
+from tlrun.data import arrays, folder, loading
 
 COLOUR = np.stack([picture(seed, tint=60 * (seed % 2)).resize((20, 12)) for seed in range(12)])
 LABELS = np.arange(12) % 2
@@ -63,3 +64,13 @@ def test_other_arrays_get_the_remedy(refusal, arrays, expected):
     np.savez("cells.npz", **arrays)
 
     assert expected in refusal("dataset=arrays", "dataset.path=cells.npz")
+
+
+@pytest.mark.parametrize("settings", [Arrays(path=""), Folder(path="")])
+def test_arrays_and_files_are_read_without_labels_by_either_kind(images, settings):
+    np.savez("new.npz", images=np.zeros((3, 8, 8), np.uint8), groups=[1, 1, 2])
+
+    samples = folder.read_unlabelled([Path("new.npz")], settings)
+
+    assert (samples.ids[2], samples.labels, samples.groups) == ("new.npz#2", [""] * 3, ["1", "1", "2"])
+    assert len(arrays.read_unlabelled([images], settings)) == 30

@@ -3,6 +3,7 @@
 import shlex
 import shutil
 import zipfile
+from pathlib import Path
 
 import pandas as pd
 import pytest
@@ -137,3 +138,24 @@ def test_a_folder_above_the_classes_is_pointed_out(refusal, tmp_path):
 
 def test_absent_paper_data_names_its_source(refusal):
     assert "Turki and Taguchi" in refusal("dataset=scgrn")
+
+
+@pytest.mark.parametrize("layout", ["{label}/{patient}/{name}", "{label}/images/{patient}/{name}/0.png"])
+def test_subfolders_that_may_be_patients_need_an_answer(refusal, images, layout):
+    for row in pd.read_csv(images / "index.csv", dtype=str).itertuples():
+        place = Path("nested", layout.format(label=row.label, patient=row.who, name=Path(row.path).name))
+        place.parent.mkdir(parents=True, exist_ok=True)
+        shutil.copy(images / row.path, place)
+
+    message = refusal(*folder("nested"))
+    pattern, answer = (word.partition("=")[2].rstrip(".") for word in shlex.split(message) if "group_pattern=" in word)
+
+    assert len(set(loading.load(Folder(path="nested", group_pattern=pattern)).groups)) == 10
+    assert loading.load(Folder(path="nested", group_pattern=answer)).groups is None
+
+
+def test_one_subfolder_in_each_class_needs_none(images):
+    for label in ("healthy", "ill"):
+        shutil.copytree(images / label, f"nested/{label}/images")
+
+    assert len(loading.load(Folder(path="nested"))) == 30

@@ -2,25 +2,40 @@
 
 import zipfile
 import zlib
+from collections.abc import Sequence
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
 
-from tlrun.config.datasets import Arrays
-from tlrun.data import columns, limits, names
+from tlrun.config.datasets import Arrays, Folder, ImageFiles
+from tlrun.data import columns, limits, names, unlabelled
 from tlrun.data.images import ImageArray
+from tlrun.data.listed import IMAGES
 from tlrun.data.pixels import Choice
 from tlrun.data.samples import Samples
 from tlrun.errors import InputError, listing
 
 
 def read(settings: Arrays) -> Samples:
-    path = Path(settings.path).expanduser()
-    arrays = _arrays(path)
+    return _samples(Path(settings.path).expanduser(), settings, ("images", "labels"))
+
+
+def read_unlabelled(inputs: Sequence[Path], settings: Arrays | ImageFiles) -> Samples:
+    """Images are images to a model, so either kind of it reads both arrays and files."""
+    if not any(path.suffix.lower() == ".npz" for path in inputs):
+        of_files = settings if isinstance(settings, ImageFiles) else Folder(path="", where=settings.where)
+        return unlabelled.listed(inputs, of_files, IMAGES).as_images(Choice(settings.page, settings.channels))
+    if len(inputs) > 1:
+        raise InputError(f"An .npz file is read alone, but the inputs are {listing(inputs, most=3)}. Name one.")
+    return _samples(inputs[0], settings, ("images",))
+
+
+def _samples(path: Path, settings: Arrays | ImageFiles, needed: tuple[str, ...]) -> Samples:
+    arrays = _arrays(path, needed)
     images = _channels_last(path, arrays.pop("images"))
-    table = pd.DataFrame({name[:-1]: _texts(path, name, values, len(images)) for name, values in arrays.items()})
-    table, notes = columns.filtered(table, settings.where)
+    texts = {name[:-1]: _texts(path, name, values, len(images)) for name, values in arrays.items()}
+    table, notes = columns.filtered(pd.DataFrame({"label": [unlabelled.UNKNOWN] * len(images)} | texts), settings.where)
     choice = Choice(settings.page, settings.channels)
     return Samples(
         name=path.stem,
@@ -32,15 +47,15 @@ def read(settings: Arrays) -> Samples:
     )
 
 
-def _arrays(path: Path) -> dict[str, np.ndarray]:
+def _arrays(path: Path, needed: tuple[str, ...]) -> dict[str, np.ndarray]:
     try:
         with zipfile.ZipFile(path) as archive:
             size = sum(member.file_size for member in archive.infolist())
         limits.check(str(path), size, "bytes when unpacked", limits.ARRAY_BYTES, "Save the images as files.")
         with np.load(path) as file:
-            if not {"images", "labels"} <= set(file):
-                raise InputError(f"{path} needs arrays called images and labels, but it has: {listing(file)}.")
-            return {name: file[name] for name in ("images", "labels", "groups") if name in file}
+            if not set(needed) <= set(file):
+                raise InputError(f"{path} needs arrays called {' and '.join(needed)}, but it has: {listing(file)}.")
+            return {name: file[name] for name in (*needed, "groups") if name in file}
     except (OSError, EOFError, zipfile.BadZipFile, zlib.error) as error:
         raise InputError(f"Cannot read {path} as an .npz file: {getattr(error, 'strerror', None) or error}.") from error
     except ValueError as error:

@@ -7,10 +7,10 @@ from PIL import ExifTags, Image, ImageOps, UnidentifiedImageError
 lazy import imagecodecs
 lazy import tifffile
 
-from tlrun.data import limits
+from tlrun.data import dicom, dicom_images, limits
 from tlrun.data.pixels import Choice, Pixels, check_size
 
-SUFFIXES = (".png", ".jpg", ".jpeg", ".tif", ".tiff", ".bmp", ".webp")
+SUFFIXES = (".png", ".jpg", ".jpeg", ".tif", ".tiff", ".bmp", ".webp", *dicom.SUFFIXES)
 
 _TIFF_SIGNATURES = (b"II*\0", b"MM\0*", b"II+\0", b"MM\0+")
 _PNG_BIT_DEPTH = 24  # its place in the header
@@ -23,6 +23,8 @@ def is_image(name: str) -> bool:
 
 def decode(content: bytes, choice: Choice) -> Pixels:
     """The content decides the format, whatever the file is called."""
+    if dicom.starts_like_one(content):
+        return dicom_images.pixels(content, choice)
     return _tiff(content, choice) if content.startswith(_TIFF_SIGNATURES) else _by_pillow(content, choice)
 
 
@@ -30,7 +32,9 @@ def _by_pillow(content: bytes, choice: Choice) -> Pixels:
     try:
         image: Image.Image = Image.open(io.BytesIO(content), formats=("JPEG", "PNG", "TIFF", "BMP", "WEBP", "GIF"))
     except UnidentifiedImageError as error:
-        raise ValueError("it is not a PNG, JPEG, TIFF, BMP or WebP image" if content else "it is empty") from error
+        raise ValueError(
+            "it is not a PNG, JPEG, TIFF, BMP, WebP or DICOM image" if content else "it is empty"
+        ) from error
     except Image.DecompressionBombError as error:
         raise ValueError(f"it has more pixels than the limit, {limits.PIXELS:,}. Cut it into tiles") from error
     check_size(*image.size)

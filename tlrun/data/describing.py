@@ -50,11 +50,17 @@ def caveats(samples: Samples) -> list[str]:
 def _recordings(samples: Samples) -> dict[str, Any] | None:
     if (recordings := samples.recordings) is None:
         return None
-    return {"key": recordings.key, "count": len(set(recordings.names)), "whole": not samples.split_by_window}
+    return {
+        "key": recordings.key,
+        "count": len(set(recordings.names)),
+        "whole": not samples.split_by_window,
+        "nouns": list(recordings.nouns),
+        "modality": samples.settled.get("modality"),
+    }
 
 
 def _pairing_key(samples: Samples, split: Split) -> str:
-    """Runs on the same folds of recordings are pairs, whatever the length of their windows."""
+    """Runs on the same folds of recordings are pairs, whatever the length of their windows, or the slices kept."""
     if samples.recordings is None or samples.split_by_window:
         return split.key
     return digest([(f.repeat, f.number, sorted({samples.wholes[at] for at in f.test})) for f in split.folds])

@@ -1,4 +1,4 @@
-"""One DICOM file: what it is, and its pixels as the values that were measured."""
+"""One DICOM file: what it is, whose it is, and the numbers that it stores."""
 
 import io
 import re
@@ -19,9 +19,14 @@ if TYPE_CHECKING:
 SUFFIXES = (".dcm", ".dicom", ".ima")
 AIR = -1024
 """In Hounsfield units. What lies below is padding."""
+IMPLICIT, EXPLICIT = "1.2.840.10008.1.2", "1.2.840.10008.1.2.1"
+"""The transfer syntaxes of plain files."""
 TRUNCATED = "it is truncated. Copy it again"
+SIGNATURE_BYTES = 132
+NO_PICTURES = {"RTSTRUCT": "contour files", "SEG": "contour files", "SR": "reports", "DOC": "reports"}
+NO_PICTURES |= dict.fromkeys(("RTDOSE", "RTPLAN"), "treatment plans")
+"""By modality. Some of these have pixels all the same."""
 
-_PREAMBLE = 128
 _BARE_START = re.compile(rb"[\x02\x08]\x00[\x00-\x18]\x00([A-Z]{2}|.\x00\x00\x00)", re.DOTALL)
 _PIXEL_TAGS = (0x7FE00010, 0x7FE00008, 0x7FE00009)
 _PLACEHOLDER = re.compile(
@@ -31,7 +36,7 @@ _PLACEHOLDER = re.compile(
 
 def starts_like_one(content: bytes) -> bool:
     """Old files lack the preamble, and start with their first tag."""
-    return content[_PREAMBLE : _PREAMBLE + 4] == b"DICM" or bool(_BARE_START.match(content))
+    return content[:SIGNATURE_BYTES][128:] == b"DICM" or bool(_BARE_START.match(content))
 
 
 def is_file(path: Path) -> bool:
@@ -40,7 +45,7 @@ def is_file(path: Path) -> bool:
     if not path.is_file():
         return False
     with path.open("rb") as file:
-        return starts_like_one(file.read(_PREAMBLE + 4))
+        return starts_like_one(file.read(SIGNATURE_BYTES))
 
 
 def opened(source: Path | bytes, pixels: bool = True) -> Dataset:
@@ -55,23 +60,26 @@ def opened(source: Path | bytes, pixels: bool = True) -> Dataset:
             raise
         raise ValueError("it is truncated, or its header is damaged") from error
     if "TransferSyntaxUID" not in header.file_meta:
-        implicit = header.original_encoding[0]
-        header.file_meta.TransferSyntaxUID = pydicom.uid.UID("1.2.840.10008.1.2" + ("" if implicit else ".1"))
+        header.file_meta.TransferSyntaxUID = pydicom.uid.UID(IMPLICIT if header.original_encoding[0] else EXPLICIT)
     return header
 
 
 def has_pixels(header: Dataset) -> bool:
     """Raises an error for an image that ends before its pixels."""
-    if any(tag in header for tag in _PIXEL_TAGS):
+    if "Rows" in header and any(tag in header for tag in _PIXEL_TAGS):
         return True
-    kind = header.get("SOPClassUID") or header.file_meta.get("MediaStorageSOPClassUID")
+    kind = header.file_meta.get("MediaStorageSOPClassUID") or header.get("SOPClassUID")
     if not kind or not len(header) or "Image Storage" in kind.name:
         raise ValueError(TRUNCATED if kind or header.preamble else "it is empty, or not a DICOM file")
     return False
 
 
+def is_picture(header: Dataset) -> bool:
+    return header.get("Modality") not in NO_PICTURES and has_pixels(header)
+
+
 def frame_count(header: Dataset) -> int:
-    return int(header.get("NumberOfFrames") or 1)
+    return int(header.NumberOfFrames or 1) if "NumberOfFrames" in header else 1
 
 
 def of_frames(header: Dataset, group: str, keyword: str) -> list[Any]:
@@ -81,23 +89,17 @@ def of_frames(header: Dataset, group: str, keyword: str) -> list[Any]:
         items = groups.get(group)
         return items[0].get(keyword, otherwise) if items else otherwise
 
-    shared = header.get(keyword)
+    shared, count = header.get(keyword), frame_count(header)
+    if "PerFrameFunctionalGroupsSequence" not in header and "SharedFunctionalGroupsSequence" not in header:
+        return [shared] * count
     for groups in header.get("SharedFunctionalGroupsSequence") or ():
         shared = within(groups, shared)
     each = [within(groups, shared) for groups in header.get("PerFrameFunctionalGroupsSequence") or ()]
-    return each if len(each) == frame_count(header) else [shared] * frame_count(header)
-
-
-def directions(header: Dataset) -> list[float]:
-    """Along a row, then down a column. An image that does not say is taken as axial."""
-    given = of_frames(header, "PlaneOrientationSequence", "ImageOrientationPatient")[0]
-    return [float(each) for each in given] if given and any(given) else [1, 0, 0, 0, 1, 0]
+    return each if len(each) == count else [shared] * count
 
 
 def stored(header: Dataset) -> np.ndarray:
     """Shaped frames x rows x columns, and then red, green and blue if it has colours."""
-    if not has_pixels(header):
-        raise ValueError("it holds no image, but contours, a report or the like")
     check_size(header.Columns, header.Rows)
     shape = (frame_count(header), header.Rows, header.Columns)
     limits.check("it", shape[0] * shape[1] * shape[2], "voxels", limits.VOXELS, "Crop it, or scale it down.")
@@ -105,36 +107,8 @@ def stored(header: Dataset) -> np.ndarray:
     return values.reshape(*shape, 3) if header.SamplesPerPixel == 3 else values.reshape(shape)
 
 
-def measured(header: Dataset) -> tuple[np.ndarray, np.ndarray | None]:
-    """A grey image's frames, rescaled, and which of their pixels are padding. Higher is brighter, except in CT."""
-    raw = stored(header)
-    padding = _padding(header, raw)
-    if is_negative(header) and not is_ct(header):  # Hounsfield units must stay what they are
-        raw = -1 - raw if raw.dtype.kind != "u" else (2**header.BitsStored - 1) - raw
-    if header.get("ModalityLUTSequence"):
-        return pydicom.pixels.apply_modality_lut(raw, header).astype(np.float32), padding
-    values = raw.astype(np.float32)
-    slopes, intercepts = (
-        of_frames(header, "PixelValueTransformationSequence", name) for name in ("RescaleSlope", "RescaleIntercept")
-    )
-    for frame, slope, intercept in zip(values, slopes, intercepts, strict=True):
-        frame *= float(slope or 1)
-        frame += float(intercept or 0)
-    return values, padding
-
-
-def darken(values: np.ndarray, padding: np.ndarray, in_ct: bool) -> None:
-    """Makes the padding as dark as anything that was measured, or darker."""
-    darkest = np.min(values, where=~padding, initial=np.inf)
-    np.minimum(values, min(darkest, AIR) if in_ct else darkest, out=values, where=padding)
-
-
-def is_ct(header: Dataset) -> bool:
-    return bool(header.get("Modality") == "CT")
-
-
-def is_negative(header: Dataset) -> bool:
-    return bool(header.get("PhotometricInterpretation") == "MONOCHROME1")
+def is_grey(header: Dataset) -> bool:
+    return str(header.get("PhotometricInterpretation")).startswith("MONOCHROME")
 
 
 def identities(header: Dataset) -> Iterator[tuple[str, ...]]:
@@ -149,13 +123,3 @@ def identities(header: Dataset) -> Iterator[tuple[str, ...]]:
             yield "name", name
     if study := header.get("StudyInstanceUID"):
         yield "study", str(study)
-
-
-def _padding(header: Dataset, raw: np.ndarray) -> np.ndarray | None:
-    ends = [each for key in ("PixelPaddingValue", "PixelPaddingRangeLimit") if (each := header.get(key)) is not None]
-    if not ends:
-        return None
-    # Writers often give a signed value as unsigned, or the reverse.
-    numbers = np.array([int.from_bytes(each, "little") if isinstance(each, bytes) else each for each in ends])
-    numbers = numbers.astype(raw.dtype)
-    return (raw >= numbers.min()) & (raw <= numbers.max())

@@ -7,14 +7,16 @@ from pathlib import Path
 
 import pandas as pd
 
-from tlrun.config.datasets import NONE, Folder, ImageFiles, ListedFiles
-from tlrun.data import columns, masks, names, storage, unlabelled
-from tlrun.data.decoding import is_image
+from tlrun.config.datasets import NONE, Folder, ListedFiles
+from tlrun.data import columns, masks, names, storage
+from tlrun.data.arrays import read_unlabelled
 from tlrun.data.listed import IMAGES, FileKind, Listed
 from tlrun.data.pixels import Choice
 from tlrun.data.samples import Samples
 from tlrun.data.storage import StoredFile
 from tlrun.errors import InputError, listing
+
+__all__ = ["ask_for_groups", "classified", "listed", "read", "read_unlabelled", "refuse_columns"]
 
 
 def read(settings: Folder) -> Samples:
@@ -26,15 +28,11 @@ def read(settings: Folder) -> Samples:
     return listed(path, settings, IMAGES).as_images(Choice(settings.page, settings.channels))
 
 
-def read_unlabelled(inputs: Sequence[Path], settings: ImageFiles) -> Samples:
-    return unlabelled.listed(inputs, settings, IMAGES).as_images(Choice(settings.page, settings.channels))
-
-
 def listed(path: Path, settings: ListedFiles, kind: FileKind) -> Listed:
     refuse_columns(path, settings)
-    files = storage.in_folder(path) if path.is_dir() else _without_top_folders(storage.in_zip(path))
+    files = storage.in_folder(path) if path.is_dir() else _without_top_folders(storage.in_zip(path), kind)
     unwanted = storage.excluded(files, settings.exclude)
-    wanted = {name: file for name, file in files.items() if kind.includes(name) and name not in unwanted}
+    wanted = {name: file for name, file in files.items() if name not in unwanted and kind.holds(name, file)}
     found = classified(path, wanted, settings, kind)
     masks.refuse(found.ids, settings.exclude)
     notes = [
@@ -88,11 +86,11 @@ def ask_for_groups(found: Listed, kind: FileKind, groups: Sequence[str]) -> None
             )
 
 
-def _without_top_folders(files: dict[str, StoredFile]) -> dict[str, StoredFile]:
-    while len(tops := {name.partition("/")[0] for name in files if is_image(name)}) == 1:
+def _without_top_folders(files: dict[str, StoredFile], kind: FileKind) -> dict[str, StoredFile]:
+    held = [name for name, file in files.items() if kind.holds(name, file)]
+    while len(tops := {name.partition("/")[0] for name in held}) == 1 and any(name.count("/") > 1 for name in held):
         top = f"{tops.pop()}/"
-        if not any(name.count("/") > 1 for name in files if is_image(name)):
-            break
+        held = [name.removeprefix(top) for name in held]
         files = {name.removeprefix(top): file for name, file in files.items()}
     return files
 

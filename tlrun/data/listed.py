@@ -7,6 +7,7 @@ from pathlib import Path
 
 import pandas as pd
 
+from tlrun.data import dicom, dicom_images
 from tlrun.data.decoding import is_image
 from tlrun.data.images import ImageFile
 from tlrun.data.pixels import Choice
@@ -22,9 +23,16 @@ class FileKind:
     skippable: tuple[str, ...] = ()
     """The words that this kind adds to `dataset.skip`."""
     may_be_folders: bool = False
+    may_be_dicom: bool = False
+
+    def holds(self, name: str, file: StoredFile) -> bool:
+        """DICOM files go by any name, and not all of them are images."""
+        if self.may_be_dicom and (name.lower().endswith(dicom.SUFFIXES) or not self.includes(name)):
+            return dicom_images.is_one(name, file)
+        return self.includes(name)
 
 
-IMAGES = FileKind("images", "PNG, JPEG, TIFF, BMP or WebP", is_image)
+IMAGES = FileKind("images", "PNG, JPEG, TIFF, BMP, WebP or DICOM images", is_image, may_be_dicom=True)
 
 
 @dataclass(frozen=True, kw_only=True)

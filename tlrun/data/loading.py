@@ -8,12 +8,12 @@ from typing import cast
 import numpy as np
 import pandas as pd
 
-from tlrun.config.datasets import Dataset, Stored, Volumes
+from tlrun.config.datasets import Dataset, ImageFiles, Stored, Volumes
 from tlrun.config.types import kind_of
-from tlrun.data import copies, inspection, limits, scaling, shortcuts
+from tlrun.data import copies, dicom_images, hounsfield, inspection, limits, patients, scaling, shortcuts
 from tlrun.data.copies import Copies
 from tlrun.data.fingerprints import Fingerprint
-from tlrun.data.images import Raster
+from tlrun.data.images import ImageFile, Raster
 from tlrun.data.inspection import Facts
 from tlrun.data.pixels import BACKGROUND, Range
 from tlrun.data.samples import Samples
@@ -32,6 +32,8 @@ def load(settings: Dataset, cached: bool = True) -> Samples:
     positive = _positive(samples.classes, settings.positive)
     if samples.copies is None:
         samples = _inspected(samples, settings.range if isinstance(settings, Stored) else None, cached)
+    if isinstance(settings, ImageFiles) and settings.header_patients:
+        samples = _with_header_patients(samples)
     assert samples.copies is not None
     conflicts = copies.conflicts(samples.copies, samples.wholes, samples.labels)
     return dataclasses.replace(samples, positive=positive, notes=(*samples.notes, *conflicts))
@@ -44,8 +46,7 @@ def _inspected(samples: Samples, typed_range: Range | None, cached: bool) -> Sam
     findings = inspection.inspect(samples.ids, pictures, cached)
     facts = findings.facts
     ranges = {
-        depth: typed_range
-        or scaling.shared_range(np.array([each.extent for each in facts if each.depth == depth]), depth != "float")
+        depth: typed_range or _usual_range(depth, [each.extent for each in facts if each.depth == depth])
         for depth in sorted({each.depth for each in facts if each.extent})
     }
     notes = [*_reading_notes(samples.ids, facts, ranges), *shortcuts.warnings(facts, samples.targets)]
@@ -64,6 +65,22 @@ def _inspected(samples: Samples, typed_range: Range | None, cached: bool) -> Sam
         storage=pd.DataFrame(storage, columns=["width", "height", "format", "depth"]),
         notes=(*samples.notes, *notes),
     )
+
+
+def _usual_range(depth: str, extents: list[Range | None]) -> Range:
+    if depth == dicom_images.CT_DEPTH:
+        return hounsfield.windows(None)[0]
+    return scaling.shared_range(np.array(extents), depth != "float")
+
+
+def _with_header_patients(samples: Samples) -> Samples:
+    assert samples.storage is not None
+    pictures = zip(cast(Sequence[ImageFile], samples.pictures), samples.storage["format"], strict=True)
+    files = [picture.file if format == dicom_images.FORMAT else None for picture, format in pictures]
+    if not any(files):
+        return samples
+    groups, notes = patients.by_headers(samples.groups or samples.ids, files, samples.labels)
+    return dataclasses.replace(samples, groups=groups, notes=(*samples.notes, *notes)) if notes else samples
 
 
 def _reading_notes(ids: Sequence[str], facts: Sequence[Facts], ranges: dict[str, Range]) -> list[str]:

@@ -57,8 +57,13 @@ class Locator:
         return [file for file in beside.difference(files) if self._kind.includes(file)]
 
     @functools.cached_property
+    def everything(self) -> list[str]:
+        """Of any kind."""
+        return list(storage.in_folder(self.root))
+
+    @functools.cached_property
     def files(self) -> list[str]:
-        names = storage.in_folder(self.root)
+        names = self.everything
         folders = {str(each) for name in names if self._kind.may_be_folders for each in PurePosixPath(name).parents}
         return sorted({*filter(self._kind.includes, names), *folders} - {"."})
 

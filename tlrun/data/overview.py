@@ -5,6 +5,7 @@ import pandas as pd
 
 from tlrun import terminal
 from tlrun.data.folds import Split
+from tlrun.data.nouns import OF_RECORDINGS
 from tlrun.data.samples import Samples
 from tlrun.errors import listing
 
@@ -12,19 +13,24 @@ _MOST_CONDITIONS = 12
 
 
 def show_samples(samples: Samples) -> None:
-    grouping = "each taken as independent" if samples.groups is None else f"in {len(set(samples.groups))} groups"
-    counted = f"windows of {len(set(samples.wholes))} recordings" if samples.recordings else "samples"
-    grouped_by_recording = samples.recordings and samples.groups == samples.wholes
+    nouns = samples.nouns
+    grouping = (
+        "each taken as independent" if samples.groups is None else f"in {len(set(samples.groups))} {nouns.group}s"
+    )
+    counted = f"{nouns.sample}s" + (
+        f" of {len(set(samples.wholes))} {samples.wholes_name}" if samples.recordings else ""
+    )
+    grouped_by_recording = nouns == OF_RECORDINGS and samples.groups == samples.wholes
     print(f"{samples.name}: {len(samples)} {counted}" + ("" if grouped_by_recording else f", {grouping}"))
     members = [samples.targets == target for target in range(len(samples.classes))]
     terminal.print_table(
-        ["class", "windows" if samples.recordings else "samples", "groups", ""],
+        ["class", f"{nouns.sample}s", f"{nouns.group}s", ""],
         (
             [name, each.sum(), _groups(samples, each), "positive" if name == samples.positive else ""]
             for name, each in zip(samples.classes, members, strict=True)
         ),
     )
-    if samples.recordings and samples.columns is not None:
+    if nouns == OF_RECORDINGS and samples.columns is not None:
         _show_conditions(samples.columns, samples)
     if (stored := samples.storage) is not None:
         print(f"\nSizes: {_counts(stored['width'].astype(str) + ' x ' + stored['height'].astype(str))}")
@@ -34,14 +40,14 @@ def show_samples(samples: Samples) -> None:
         print(f"Sets of copies: {len(sets) or 'none'}")
         for each in sets:
             kind = "identical" if len(set(samples.copies.identical[each])) == 1 else "alike"
-            print(f"  {'alike' if samples.recordings else kind}: {', '.join(samples.wholes[at] for at in each)}")
+            print(f"  {'alike' if nouns == OF_RECORDINGS else kind}: {', '.join(samples.wholes[at] for at in each)}")
     _show_notes(samples.notes)
 
 
 def show_split(samples: Samples, split: Split) -> None:
     print()
     terminal.print_table(
-        ["repeat", "fold", "train", "test", "test groups", *samples.classes],
+        ["repeat", "fold", "train", "test", f"test {samples.nouns.group}s", *samples.classes],
         (
             [
                 fold.repeat,

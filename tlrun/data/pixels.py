@@ -43,6 +43,10 @@ class Pixels:
     """An 8-bit grey or RGB image, or else deeper values shaped height x width x channels."""
     format: str
     opacity: Image.Image | None = None
+    scale: str | None = None
+    """Stands for the depth, where the values' type does not tell what they mean."""
+    negative: bool = False
+    """High values are shown dark."""
 
     @classmethod
     def from_array(cls, values: np.ndarray, format: str, choice: Choice, alpha: np.ndarray | None = None) -> Pixels:
@@ -60,7 +64,7 @@ class Pixels:
     def depth(self) -> str:
         if isinstance(self.values, Image.Image):
             return "8-bit"
-        return "float" if self.values.dtype.kind == "f" else f"{8 * self.values.itemsize}-bit"
+        return self.scale or ("float" if self.values.dtype.kind == "f" else f"{8 * self.values.itemsize}-bit")
 
     def eight_bit(self, scaling: Range | None) -> Image.Image:
         """Grey or RGB, laid on the background. Deep values need the range that becomes black to white."""
@@ -68,7 +72,7 @@ class Pixels:
             image = self.values
         else:
             assert scaling is not None
-            image = as_image(to_bytes(self.values, scaling))
+            image = as_image(to_bytes(self.values, scaling[::-1] if self.negative else scaling))
         if self.opacity is None:
             return image
         return Image.composite(image, Image.new(image.mode, image.size, BACKGROUND), self.opacity)

@@ -10,7 +10,9 @@ from tlrun.files import cache_folder, replacing
 from tlrun.hashing import digest
 
 
-def remembered[Found](key: str | None, kind: type[Found], find: Callable[[], Found]) -> Found:
+def remembered[Found](
+    key: str | None, kind: type[Found], find: Callable[[], Found], lasts: Callable[[Found], bool] = lambda found: True
+) -> Found:
     """Without a key, the cache is left alone."""
     if key is None:
         return find()
@@ -18,8 +20,9 @@ def remembered[Found](key: str | None, kind: type[Found], find: Callable[[], Fou
     with suppress(OSError, msgspec.DecodeError):
         return msgspec.json.decode(path.read_bytes(), type=kind)
     found = find()
-    with suppress(OSError), replacing(path) as partial:  # the cache may be read-only
-        partial.write_bytes(msgspec.json.encode(found))
+    if lasts(found):
+        with suppress(OSError), replacing(path) as partial:  # the cache may be read-only
+            partial.write_bytes(msgspec.json.encode(found))
     return found
 
 

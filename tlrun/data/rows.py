@@ -57,7 +57,7 @@ class Review:
         file = self._roles["file"]
         cells = self._table[file]
         found = cells.map(lambda cell: locator.candidates(cell) if cell else []).astype(object)
-        unwanted = storage.excluded([*each for each in (*found, locator.files)], exclude) if exclude else set()
+        unwanted = storage.excluded([*each for each in (*found, locator.everything)], exclude) if exclude else set()
         wanted = found.map(lambda each: [name for name in each if name not in unwanted])
         if (left_out := (found.map(len) > 0) & (wanted.map(len) == 0)).any():
             self.notes.append(f"Left out by dataset.exclude: {named_rows(cells[left_out])}.")

@@ -155,7 +155,8 @@ class Samples:
         columns = None if self.columns is None else self.columns.to_dict("list")
         pixels = [picture.digest for picture in self.pictures]
         handling = (self.recordings.split, self.recordings.fixed_scale) if self.recordings else ()
-        return digest(self.ids, pixels, self.labels, self.groups, columns, *handling)
+        masks = [mask for picture in self.pictures if (mask := getattr(picture, "mask_digest", None))]
+        return digest(self.ids, pixels, self.labels, self.groups, columns, *handling, *masks)
 
 
 def _picked[Item](items: Sequence[Item], places: np.ndarray) -> list[Item]:

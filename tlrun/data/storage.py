@@ -28,13 +28,18 @@ class StoredFile:
     def digest(self) -> str:
         return digest(self.read())
 
-    def read(self) -> bytes:
-        size = self.archive.getinfo(self.path).file_size if self.archive else Path(self.path).stat().st_size
+    def read(self, most: int | None = None) -> bytes:
+        size = most or (self.archive.getinfo(self.path).file_size if self.archive else Path(self.path).stat().st_size)
         limits.check("it", size, "bytes", limits.FILE_BYTES, "Cut it into tiles.")
         if self.archive is None:
-            return Path(self.path).read_bytes()
+            with Path(self.path).open("rb") as file:
+                return file.read(most)
         with _ZIP_READING, self.archive.open(self.path) as member:
             return member.read(size)
+
+    def source(self) -> Path | bytes:
+        """For a reader that may need only a part."""
+        return self.read() if self.archive else Path(self.path)
 
 
 def in_folder(root: Path) -> dict[str, StoredFile]:

@@ -28,14 +28,16 @@ def listed(inputs: Sequence[Path], settings: ListedFiles, kind: FileKind) -> Lis
     for path in inputs:
         if path.is_dir() or path.suffix.lower() == ".zip":
             inside = storage.in_folder(path) if path.is_dir() else storage.in_zip(path)
-            found = {name: file for name, file in inside.items() if kind.includes(name)}
+            found = {name: file for name, file in inside.items() if kind.holds(name, file)}
             notes += storage.not_used(inside.keys() - found, f"as they are not {kind.formats}")
             files |= {name if len(inputs) == 1 else f"{path.as_posix()}/{name}": file for name, file in found.items()}
         else:
-            files |= (found := {path.as_posix(): StoredFile(str(path))} if kind.includes(path.name) else {})
+            file = StoredFile(str(path))
+            files |= (found := {path.as_posix(): file} if kind.holds(path.name, file) else {})
         if not found:
             raise InputError(f"This model reads {kind.plural} ({kind.formats}), but {path} holds none.")
-    return of_files(files, settings, notes)
+    unwanted = storage.excluded(files, settings.exclude)
+    return of_files({name: file for name, file in files.items() if name not in unwanted}, settings, notes)
 
 
 def of_table(inputs: Sequence[Path], settings: ListedFiles, kind: FileKind) -> Listed | None:
@@ -47,9 +49,8 @@ def of_table(inputs: Sequence[Path], settings: ListedFiles, kind: FileKind) -> L
 
 
 def of_files(files: dict[str, StoredFile], settings: ListedFiles, notes: Sequence[str] = ()) -> Listed:
-    unwanted = storage.excluded(files, settings.exclude)
-    ids = [name for name in files if name not in unwanted]
-    return _listed(ids, [files[name] for name in ids], _groups_by_name(ids, settings.group_pattern), notes=tuple(notes))
+    ids = list(files)
+    return _listed(ids, list(files.values()), _groups_by_name(ids, settings.group_pattern), notes=tuple(notes))
 
 
 def _is_table(path: Path, settings: ListedFiles, kind: FileKind) -> bool:

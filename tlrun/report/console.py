@@ -26,7 +26,7 @@ def show(folders: Sequence[RunFolder], criterion: Criterion) -> None:
 def _show_ranking(ranking: Ranking) -> None:
     print(data_line(ranking.best.data))
     level = ranking.criterion.level
-    other = {"recording": "sample", "sample": "recording" if ranking.best.recordings else "group"}.get(str(level))
+    other = _level_beside(ranking)
     rows = []
     for run in ranking.runs:
         row = {"run": run.name, f"{ranking.title} [95% interval]": text(ranking.estimate(run))}
@@ -38,3 +38,10 @@ def _show_ranking(ranking: Ranking) -> None:
     terminal.print_table(list(rows[0]), [list(row.values()) for row in rows])
     if ranking.corrected:
         print(f"Being picked from {len(ranking.rivals)} flatters the best. Bias-corrected: {text(ranking.corrected)}")
+
+
+def _level_beside(ranking: Ranking) -> str | None:
+    best, level = ranking.best, ranking.criterion.level
+    if level == "sample":
+        return "recording" if best.recordings and not best.is_of_scans else "group"
+    return "sample" if level == "recording" or best.is_of_scans else None

@@ -2,7 +2,12 @@
 
 from typing import Any
 
+import msgspec
+
+from tlrun.config.datasets import Windows
 from tlrun.config.schema import RANDOM_WEIGHTS
+from tlrun.data import hounsfield
+from tlrun.data.volumes import contrast
 from tlrun.report.bootstrap import RESAMPLES
 from tlrun.report.formats import caveat_line
 from tlrun.report.ranking import Ranking
@@ -17,7 +22,7 @@ def paragraph(ranking: Ranking) -> str:
     best, config = ranking.best, ranking.best.folder.config()
     sentences = [
         _data(best),
-        *_windows(best, config["dataset"]),
+        *(_slices if best.is_of_scans else _windows)(best, config["dataset"]),
         _split(best, config),
         _model(ranking, config),
         *_statistics(ranking),
@@ -28,7 +33,7 @@ def paragraph(ranking: Ranking) -> str:
 
 def _data(run: Run) -> str:
     data = run.data
-    groups = f" from {data['groups']} groups" if run.has_own_groups else ""
+    groups = f" from {data['groups']} {run.nouns.group}s" if run.has_own_groups else ""
     positive = f", with {data['positive']} as the positive class" if data["positive"] else ""
     classes = f"{len(data['classes'])} classes ({', '.join(data['classes'])})"
     return f"The data set {data['name']} had {data['samples']} samples{groups} in {classes}{positive}."
@@ -47,6 +52,21 @@ def _windows(run: Run, dataset: dict[str, Any]) -> list[str]:
         "spectrogram": f"spectrograms, with colours set by {shared}",
     }[dataset["picture"]]
     return [f"The samples were {cut} from {run.recordings['count']} recordings, drawn as {drawn}."]
+
+
+def _slices(run: Run, dataset: dict[str, Any]) -> list[str]:
+    assert run.recordings is not None
+    windows = hounsfield.windows(msgspec.convert(dataset["window"], Windows | None))
+    ranges = ", ".join(f"{low:g} to {high:g}" for low, high in windows)
+    shown = {
+        "ct": f"CT was windowed to {ranges} HU{', as three channels' if len(windows) > 1 else ''}.",
+        "mr": "MR was scaled between the percentiles {:g} and {:g} of each volume.".format(*contrast.PERCENTILES),
+    }
+    return [
+        f"The samples were the axial slices of {run.recordings['count']} scans.",
+        *(sentence for modality, sentence in shown.items() if run.recordings["modality"] in (None, modality)),
+        "A patient's class came from the mean probability of their tested slices.",
+    ]
 
 
 def _split(run: Run, config: dict[str, Any]) -> str:

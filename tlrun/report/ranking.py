@@ -5,7 +5,7 @@ import itertools
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -48,7 +48,7 @@ class Ranking:
     def rivals(self) -> list[Run]:
         """The runs that were tested on the winner's samples, the winner among them."""
         best = self.best
-        return [run for run in self.runs if split_key(run) == split_key(best) or _tested(run) == _tested(best)]
+        return [run for run in self.runs if self._are_paired(run, best) or _tested(run) == _tested(best)]
 
     @functools.cached_property
     def corrected(self) -> Estimate | None:
@@ -61,13 +61,17 @@ class Ranking:
     def pairs(self) -> list[Pair]:
         """Every two runs on the same folds. Holm's adjustment is over all, since the order was not known before."""
         of_folds = {run: self.scores(run).of_folds(self.criterion.score) for run in self.runs}
-        pairs = [(a, b) for a, b in itertools.combinations(self.runs, 2) if split_key(a) == split_key(b)]
+        pairs = [(a, b) for a, b in itertools.combinations(self.runs, 2) if self._are_paired(a, b)]
         p_values = [comparison.corrected_t_test(of_folds[a] - of_folds[b], _test_to_train(a)) for a, b in pairs]
         adjusted = comparison.holm(np.array(p_values))
         return [Pair(*pair, p, float(holm)) for pair, p, holm in zip(pairs, p_values, adjusted, strict=True)]
 
     def difference(self, pair: Pair) -> Estimate:
         return comparison.difference(self.scores(pair.first), self.scores(pair.second), self.criterion.score)
+
+    def _are_paired(self, one: Run, other: Run) -> bool:
+        """A selection may drop any slices. A run that lost a whole patient was scored on other data."""
+        return split_key(one) == split_key(other) and self.scores(one).tested_units == self.scores(other).tested_units
 
 
 def rankings(folders: Sequence[RunFolder], criterion: Criterion) -> list[Ranking]:
@@ -88,8 +92,10 @@ def split_key(run: Run) -> str:
 def settled(criterion: Criterion, runs: Sequence[Run]) -> Criterion:
     """With a level that all the runs have."""
     whole = all(run.recordings and run.recordings["whole"] for run in runs)
-    wanted = Criterion(score=criterion.score, level=criterion.level or ("recording" if whole else "sample"))
-    return wanted if all(run.at(wanted.level) for run in runs) else Criterion(score=criterion.score, level="sample")
+    usual = ["group", "recording"] if all(run.is_of_scans for run in runs) else ["recording"] if whole else []
+    levels: list[Any] = [criterion.level] if criterion.level else usual
+    level: Any = next((level for level in levels if all(run.at(level) for run in runs)), "sample")
+    return Criterion(score=criterion.score, level=level)
 
 
 def _ranking(runs: list[Run], criterion: Criterion) -> Ranking:

@@ -11,6 +11,7 @@ import numpy as np
 import pandas as pd
 
 from tlrun import metrics
+from tlrun.data.nouns import OF_IMAGES, OF_RECORDINGS, OF_SCANS, Nouns
 from tlrun.report.scores import Scores
 from tlrun.results import RunFolder
 
@@ -37,20 +38,27 @@ class Run:
 
     @property
     def recordings(self) -> dict[str, Any] | None:
-        """None unless the samples are windows."""
+        """None unless the samples are windows of recordings, or slices of scans."""
         return self.data.get("recordings")
 
     @property
+    def nouns(self) -> Nouns:
+        return _nouns(self.data)
+
+    @property
+    def is_of_scans(self) -> bool:
+        return self.nouns == OF_SCANS
+
+    @property
     def has_own_groups(self) -> bool:
-        """Other than its recordings."""
-        return bool(self.data["groups"]) and self.data["groups"] != (self.recordings or {}).get("count")
+        return _has_own_groups(self.data)
 
     @property
     def units(self) -> str:
         """What the split kept whole."""
         if self.has_own_groups:
-            return "groups"
-        return "recordings" if self.recordings and self.recordings["whole"] else f"{self.level_name('sample')}s"
+            return f"{self.nouns.group}s"
+        return f"{self.nouns.recording if self.recordings and self.recordings['whole'] else self.nouns.sample}s"
 
     def class_scores_of_folds(self, score: str) -> pd.DataFrame:
         """A row for each fold, and a column for each class."""
@@ -58,7 +66,7 @@ class Run:
         return pd.DataFrame(metrics.class_scores(tally).get(score), columns=self.data["classes"], dtype=float)
 
     def level_name(self, level: str | None) -> str:
-        return "window" if self.recordings and level in (None, "sample") else level or "sample"
+        return str(getattr(self.nouns, level or "sample"))
 
     def at(self, level: str | None) -> Scores | None:
         return self.by_group if level == "group" else self.by_recording if level == "recording" else self.by_sample
@@ -119,8 +127,17 @@ def shared_caveats(caveats: Sequence[tuple[str, ...]]) -> list[str]:
 
 
 def data_line(data: dict[str, Any]) -> str:
-    recordings = (data.get("recordings") or {}).get("count")
-    samples = f"windows of {recordings} recordings" if recordings else "samples"
-    groups = f" in {data['groups']} groups" if data["groups"] not in (None, recordings) else ""
+    nouns, recordings = _nouns(data), data.get("recordings")
+    samples = f"{nouns.sample}s" + (f" of {recordings['count']} {nouns.recording}s" if recordings else "")
+    groups = f" in {data['groups']} {nouns.group}s" if _has_own_groups(data) else ""
     positive = f", positive class {data['positive']}" if data["positive"] else ""
     return f"{data['name']}: {data['samples']} {samples}{groups}, {len(data['classes'])} classes{positive}"
+
+
+def _nouns(data: dict[str, Any]) -> Nouns:
+    return Nouns(*data["recordings"].get("nouns", OF_RECORDINGS)) if data.get("recordings") else OF_IMAGES
+
+
+def _has_own_groups(data: dict[str, Any]) -> bool:
+    """Other than its recordings. Patients count even where each has one scan."""
+    return _nouns(data) == OF_SCANS or data["groups"] not in (None, (data.get("recordings") or {}).get("count"))

@@ -41,6 +41,11 @@ class Scores:
         """How many of each class were tested. Repeats add none."""
         return np.bincount(self.targets[~self.rows["sample"].duplicated().to_numpy()], minlength=len(self.classes))
 
+    @functools.cached_property
+    def tested_units(self) -> frozenset[tuple[int, ...]]:
+        """Each with its repeat and fold."""
+        return frozenset(map(tuple, self.rows[["repeat", "fold", "unit"]].to_numpy().tolist()))
+
     @property
     def judged_classes(self) -> list[int]:
         """The classes that AUROC and the curves are averaged over."""

@@ -17,7 +17,7 @@ _MOST_POINTS = 16
 
 
 def exhibits(runs: Sequence[Run], score: str) -> list[Table | Plot]:
-    curves = {run: _curve(run, score) for run in runs if run.by_recording}
+    curves = {run: _curve(run, score) for run in runs if not run.is_of_scans and run.by_recording}
     if not curves:
         return []
     figure, (axes,) = canvas.panels(1, 3.2)

@@ -1,57 +1,33 @@
-"""Which of a scan's values become black and white: a window for CT, and percentiles for MR."""
+"""The range that a scan's own values fill. It scales MR, and tells MR from CT."""
 
 import math
-import re
 
 import numpy as np
 
-from tlrun.config.datasets import Windows
 from tlrun.data.pixels import Range
-from tlrun.errors import InputError, suggestion
 
-NAMED = {"soft_tissue": (40, 400), "lung": (-600, 1500), "bone": (400, 1800), "brain": (40, 80)}
-"""Level and width, in Hounsfield units."""
-DEFAULT = "soft_tissue"
 PERCENTILES = (0.5, 99.5)
 
-_SAMPLED_VOXELS = 1 << 18
+_SAMPLED_VOXELS = 1 << 17
 _FAT = -50
-
-
-def windows(typed: Windows | None) -> tuple[Range, ...]:
-    """One range, or one each for red, green and blue."""
-    parts = [typed or DEFAULT] if not isinstance(typed, tuple) or all(map(_is_number, typed)) else list(typed)
-    if len(parts) not in (1, 3):
-        raise InputError(f"dataset.window has {len(parts)} windows. Give one, or three, as in [lung,soft_tissue,bone].")
-    return tuple(map(_window, parts))
+_RINGING = 0.03  # of the bright values
 
 
 def extent(values: np.ndarray, lowest: float) -> Range:
     """Percentiles of what lies above the background, so that the width of the margin does not count."""
-    step = math.ceil((values.size / _SAMPLED_VOXELS) ** (1 / 3))
-    sample = values[::step, ::step, ::step]
+    sample = _sample(values)
     if not (above := sample[sample > lowest]).size:
         return lowest, max(float(values.max()), lowest + 1)
     low, high = np.percentile(above, PERCENTILES).tolist()
     return (low, high) if low < high else (lowest, high)
 
 
-def looks_like_ct(extent: Range) -> bool:
-    """Air and fat lie far below zero in CT. MR has no negative values, or small ones once it is normalised."""
-    return extent[0] <= _FAT
+def looks_like_ct(values: np.ndarray) -> bool:
+    """Air and fat lie far below zero in CT. MR dips below it only a little, once it is resampled or normalised."""
+    low, high = np.percentile(_sample(values), PERCENTILES).tolist()
+    return bool(low <= min(_FAT, -_RINGING * high))
 
 
-def _window(typed: object) -> Range:
-    if isinstance(typed, str):
-        name = re.sub(r"[ \-]", "_", typed.strip().lower())
-        if name not in NAMED:
-            raise InputError(f"There is no dataset.window={typed}. {suggestion(name, NAMED)} Or give [LEVEL,WIDTH].")
-        typed = NAMED[name]
-    match typed:
-        case (int() | float() as level, int() | float() as width) if math.isfinite(level + width) and width > 0:
-            return level - width / 2, level + width / 2
-    raise InputError(f"dataset.window needs a level and a width above 0, as in [40,400], but has {typed}.")
-
-
-def _is_number(part: object) -> bool:
-    return isinstance(part, int | float)
+def _sample(values: np.ndarray) -> np.ndarray:
+    step = math.ceil(math.sqrt(values.size / _SAMPLED_VOXELS))
+    return values[:, ::step, ::step]

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from tlrun.config.datasets import Volumes
-from tlrun.data import folder, masks, storage, table, unlabelled
+from tlrun.data import folder, masks, table, unlabelled
 from tlrun.data.listed import FileKind, Listed
 from tlrun.data.storage import StoredFile
 from tlrun.data.volumes import nifti, scan_masks, survey
@@ -39,7 +39,7 @@ class Gatherer:
                 raise InputError(f"{path} is not a table. Name a table, or a folder with one for each class.")
             return self._of_rows(table.listed(self._settings, SCANS))
         folder.refuse_columns(path, self._settings)
-        scans = self._scans(path, self._finder.below(path, exclude=self._settings.exclude))
+        scans = self._scans(path, self._finder.below(path))
         files = {name: StoredFile(str(path / name)) for name in scans}
         return self._with_masks(folder.classified(path, files, self._settings, SCANS), scans)
 
@@ -47,19 +47,24 @@ class Gatherer:
         """A scan's name is its path below the one folder or table that was given, or else its path as typed."""
         if rows := unlabelled.of_table(inputs, self._settings, SCANS):
             return self._of_rows(rows)
-        scans: dict[str, Surveyed] = {}
-        files: dict[str, StoredFile] = {}
-        for path in inputs:
-            alone = len(inputs) == 1 and path.is_dir()
-            for name, scan in self._scans(path, self._finder.below(path, "" if alone else path.as_posix())).items():
-                file, name = StoredFile(str(path / name) if alone else name), name or path.resolve().name
-                scans[name], files[name] = scan, file
+        if len(inputs) == 1 and inputs[0].is_dir():
+            scans = self._scans(inputs[0], self._finder.below(inputs[0]))
+            files = {name or inputs[0].resolve().name: StoredFile(str(inputs[0] / name)) for name in scans}
+            scans = dict(zip(files, scans.values(), strict=True))
+        else:
+            # Files that were named one by one, as by a shell's *, may be the slices of one series.
+            loose = {path.as_posix(): path for path in inputs if not path.is_dir()}
+            scans = self._scans(listing(loose, most=3), self._finder.among(loose)) if loose else {}
+            for path in filter(Path.is_dir, inputs):
+                scans |= self._scans(path, self._finder.below(path, path.as_posix()))
+            scans = {name or ".": scan for name, scan in scans.items()}
+            files = {name: StoredFile(name) for name in scans}
         return self._with_masks(unlabelled.of_files(files, self._settings), scans)
 
-    def _scans(self, path: Path, found: dict[str, Scan]) -> dict[str, Surveyed]:
+    def _scans(self, path: Path | str, found: dict[str, Scan]) -> dict[str, Surveyed]:
         """Those that are no masks."""
-        marked = [name for name, scan in found.items() if scan_masks.fits_pattern(scan.files[0], self._settings)]
-        scans = self._surveyed({name: scan for name, scan in found.items() if name not in set(marked)})
+        marked = {name for name, scan in found.items() if scan_masks.fits_pattern(scan.files[0], self._settings)}
+        scans = self._surveyed({name: scan for name, scan in found.items() if name not in marked})
         unasked = [name for name, each in scans.items() if scan_masks.is_one(name, each.facts)]
         self._finder.pass_over(unasked, "masks, by their values")
         if len(unasked) == len(scans):
@@ -73,7 +78,7 @@ class Gatherer:
         found: dict[str, Scan] = {}
         for name, file in zip(listed.ids, listed.files, strict=True):
             inside = self._finder.below(Path(file.path), name)
-            unwanted = storage.excluded(inside, self._settings.exclude, strict=False) | {
+            unwanted = {
                 each
                 for each, scan in inside.items()
                 if isinstance(scan, NiftiScan) and scan.path not in named

@@ -9,6 +9,8 @@ from typing import Any
 import numpy as np
 lazy import nibabel
 
+from tlrun.data import dicom
+from tlrun.data.volumes import contrast
 from tlrun.data.volumes.volume import Volume, check_size, chosen, upright
 
 SUFFIXES = (".nii.gz", ".nii")
@@ -41,6 +43,8 @@ class NiftiScan:
             if not finite.any():
                 raise ValueError("its values are all NaN or infinite")
             values = np.where(finite, values, values[finite].min())
+            if contrast.looks_like_ct(values):
+                values[~finite] = dicom.AIR
         return upright(values, image.affine)
 
     def _values(self, image: Any) -> np.ndarray:

@@ -8,12 +8,13 @@ import numpy as np
 import pandas as pd
 
 from tlrun.config.datasets import Volumes
-from tlrun.data import folder, limits, patients
+from tlrun.data import folder, hounsfield, limits, patients
 from tlrun.data.copies import Copies
 from tlrun.data.nouns import OF_SCANS
 from tlrun.data.pixels import Range
 from tlrun.data.samples import Recordings, Samples
-from tlrun.data.volumes import contrast, scan_copies
+from tlrun.data.storage import StoredFile
+from tlrun.data.volumes import scan_copies
 from tlrun.data.volumes.gathering import SCANS, Gathered, Gatherer
 from tlrun.data.volumes.slices import Stack, slices
 from tlrun.data.volumes.stacking import DicomScan
@@ -26,7 +27,7 @@ _MOST_OBLONG = 1.5
 
 
 def read(settings: Volumes, cached: bool = True) -> Samples:
-    windows, path = contrast.windows(settings.window), Path(settings.path).expanduser()
+    windows, path = hounsfield.windows(settings.window), Path(settings.path).expanduser()
     gathered = Gatherer(settings, cached).labelled(path)
     samples = _samples(gathered, settings, windows)
     assert samples.groups is not None
@@ -37,7 +38,7 @@ def read(settings: Volumes, cached: bool = True) -> Samples:
 
 
 def read_unlabelled(inputs: Sequence[Path], settings: Volumes, cached: bool = True) -> Samples:
-    windows = contrast.windows(settings.window)
+    windows = hounsfield.windows(settings.window)
     return _samples(Gatherer(settings, cached).unlabelled(inputs), settings, windows)
 
 
@@ -54,8 +55,9 @@ def _samples(gathered: Gathered, settings: Volumes, windows: tuple[Range, ...]) 
     pictures = [*slices(stack) for stack in stacks]
     groups, patient_notes = listed.groups or listed.ids, list[str]()
     if settings.header_patients:
-        files = [each.scan.files[0] if isinstance(each.scan, DicomScan) else None for each in gathered.scans]
-        groups, patient_notes = patients.by_headers(groups, files)
+        scans = (each.scan for each in gathered.scans)
+        files = [StoredFile(str(scan.files[0])) if isinstance(scan, DicomScan) else None for scan in scans]
+        groups, patient_notes = patients.by_headers(groups, files, listed.labels)
 
     scan_of = np.repeat(np.arange(len(counts)), counts).tolist()
     used = listed.at(scan_of)
@@ -80,7 +82,12 @@ def _samples(gathered: Gathered, settings: Volumes, windows: tuple[Range, ...]) 
             nouns=OF_SCANS,
         ),
         settled={"modality": modalities[0]} if len(set(modalities)) == 1 else {},
-        notes=(*listed.notes, *patient_notes, *_notes(gathered, settings, modalities)),
+        notes=(
+            *listed.notes,
+            *patient_notes,
+            *_mixed_patients(groups, listed.labels),
+            *_notes(gathered, settings, modalities),
+        ),
     )
 
 
@@ -92,11 +99,7 @@ def _modalities(gathered: Gathered, typed: Modality | None) -> list[Modality]:
             f"The scans are to be {typed.upper()} (dataset.modality), but the headers of these say otherwise: "
             f"{listing(others, most=5)}. Leave them out, with dataset.series={typed.upper()} or dataset.exclude."
         )
-    return [typed or each.modality or _by_values(each.extent) for each in facts]
-
-
-def _by_values(extent: Range) -> Modality:
-    return "ct" if contrast.looks_like_ct(extent) else "mr"
+    return [typed or each.modality or each.looks_like for each in facts]
 
 
 def _of_first_slices(copies: Copies, counts: list[int]) -> Copies:
@@ -108,9 +111,15 @@ def _of_first_slices(copies: Copies, counts: list[int]) -> Copies:
     return Copies(*spread)
 
 
+def _mixed_patients(groups: list[str], labels: list[str]) -> list[str]:
+    counts = pd.Series(labels).groupby(groups).nunique()
+    mixed = listing(counts.index[counts > 1], most=3)
+    return [f"These patients have scans of several classes, and are scored by scan alone: {mixed}."] if mixed else []
+
+
 def _notes(gathered: Gathered, settings: Volumes, modalities: list[Modality]) -> list[str]:
     facts = dict(zip(gathered.listed.ids, (each.facts for each in gathered.scans), strict=True))
-    guesses = {name: _by_values(each.extent) for name, each in facts.items() if each.modality is None}
+    guesses = {name: each.looks_like for name, each in facts.items() if each.modality is None}
     notes = []
     if guesses and not settings.modality:
         counts = " and ".join(f"{count} as {kind.upper()}" for kind, count in Counter(guesses.values()).items())

@@ -1,6 +1,7 @@
 """Finds scans that are copies of one another: in another format or unit, mirrored, turned or resampled."""
 
 import functools
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
 
 import msgspec
@@ -11,47 +12,77 @@ from tlrun.data.copies import Copies
 from tlrun.data.fingerprints import Fingerprint
 
 _ORDERS = (6, 12, 12)
-_LEAST_CORRELATION = 0.98
-_LEAST_GRAIN_CORRELATION = 0.7
+_WORTH_A_LOOK, _SAME_FORM, _SAME_GRAIN = 0.9, 0.99, 0.6  # correlations
+_GRAIN_SLICES, _GRAIN_SIDE = 4, 32
 _ROWS_AT_ONCE = 1000
 
 
 class Marks(msgspec.Struct, frozen=True):
-    content: str | None
+    fingerprint: Fingerprint | None
     """A blank scan has none."""
-    form: bytes
-    """Of its large shapes, which resampling keeps."""
-    grain: bytes
-    """Of the noise in its middle, which only copies on the same grid share."""
     sides: list[int]
+    """Of its slices."""
+    form: bytes
+    """A pattern of its large shapes, which resampling keeps."""
+    grain: bytes
+    """The signs of the noise in its middle, which only copies share."""
+    grain_shape: tuple[int, int, int]
 
-    @property
-    def fingerprint(self) -> Fingerprint | None:
-        return Fingerprint(self.content, self.form) if self.content else None
+    def grains(self) -> np.ndarray:
+        return np.frombuffer(self.grain, np.int8).reshape(self.grain_shape).astype(np.float32)
 
 
 def marks(values: np.ndarray, content: str | None) -> Marks:
-    middle = values[(len(values) - 1) // 2 : len(values) // 2 + 1].sum(axis=0, keepdims=True)
-    around = np.pad(middle, [(0, 0), (1, 1), (1, 1)], mode="edge")
-    bumps = 4 * middle - (around[:, :-2, 1:-1] + around[:, 2:, 1:-1]) - (around[:, 1:-1, :-2] + around[:, 1:-1, 2:])
-    return Marks(content, _pattern(values), _pattern(np.sign(bumps)), sorted(values.shape))
+    middle = np.pad(_middle(values, _GRAIN_SLICES, _GRAIN_SIDE, _GRAIN_SIDE), [(0, 0), (1, 1), (1, 1)], mode="edge")
+    bumps = np.diff(middle[:, :, 1:-1], 2, axis=1) + np.diff(middle[:, 1:-1], 2, axis=2)
+    limit = np.quantile(np.abs(bumps), 0.75)  # edges would outweigh the noise
+    checkers = np.indices(bumps.shape[1:]).sum(axis=0) % 2 * 2 - 1  # turns the finest detail into the coarsest
+    return Marks(
+        Fingerprint(content, _pattern(bumps.clip(-limit, limit) * checkers)) if content else None,
+        sorted(values.shape[1:]),
+        _pattern(values),
+        np.sign(bumps).astype(np.int8).tobytes(),
+        bumps.shape,
+    )
 
 
 def copies(scans: Sequence[Marks]) -> Copies:
-    return Copies.from_matches([each.content for each in scans], _alike(scans))
+    return Copies.from_matches([each.fingerprint and each.fingerprint.content for each in scans], _alike(scans))
 
 
 def _alike(scans: Sequence[Marks]) -> Iterator[tuple[int, int]]:
-    places = [at for at, each in enumerate(scans) if each.content and each.form]
-    forms = np.array([_unit(scans[at].form) for at in places])
-    for start in range(0, len(forms), _ROWS_AT_ONCE):
-        close = np.tril(forms[start : start + _ROWS_AT_ONCE] @ forms.T >= _LEAST_CORRELATION, start - 1)
-        for row, column in np.argwhere(close).tolist():
-            one, other = scans[places[start + row]], scans[places[column]]
-            # Scans that were registered to one atlas have like forms, and their noise tells them apart.
-            comparable = one.sides == other.sides and one.grain and other.grain
-            if not comparable or _unit(one.grain) @ _unit(other.grain) >= _LEAST_GRAIN_CORRELATION:
-                yield places[start + row], places[column]
+    places = [at for at, each in enumerate(scans) if each.fingerprint and each.form]
+    forms = _units(np.array([np.frombuffer(scans[at].form, np.int8) for at in places], np.float32, ndmin=2))
+    for start in range(0, len(places), _ROWS_AT_ONCE):
+        likeness = np.tril(forms[start : start + _ROWS_AT_ONCE] @ forms.T, start - 1)
+        for row in np.flatnonzero(likeness.max(axis=1) >= _WORTH_A_LOOK).tolist():
+            one = scans[places[start + row]]
+            turns = _turns(one.grains())
+            for column in np.flatnonzero(likeness[row] >= _WORTH_A_LOOK).tolist():
+                other = scans[places[column]]
+                # Scans that were registered to one atlas have like forms, and their noise tells them apart.
+                resampled = one.sides != other.sides
+                if likeness[row, column] >= _SAME_FORM if resampled else _share_grain(turns, other.grains()):
+                    yield places[start + row], places[column]
+
+
+def _turns(grains: np.ndarray) -> dict[tuple[int, ...], np.ndarray]:
+    """Each slice, mirrored and turned in every way, by the shape that results."""
+    turned = defaultdict(list)
+    for each in (np.rot90(side, times, (1, 2)) for side in (grains, grains[:, ::-1]) for times in range(4)):
+        turned[each.shape[1:]].append(_units(each))
+    return {shape: np.concatenate(rows) for shape, rows in turned.items()}
+
+
+def _share_grain(turns: dict[tuple[int, ...], np.ndarray], grains: np.ndarray) -> bool:
+    """Any two slices will do, because a copy may have lost one."""
+    return bool((turns[grains.shape[1:]] @ _units(grains).T).max() >= _SAME_GRAIN)
+
+
+def _middle(values: np.ndarray, *most: int) -> np.ndarray:
+    """With equal margins, so that a mirrored scan has the same."""
+    margins = (max(length - kept + 1, 0) // 2 for length, kept in zip(values.shape, most, strict=True))
+    return values[*(slice(margin, -margin or None) for margin in margins)]
 
 
 def _pattern(values: np.ndarray) -> bytes:
@@ -75,6 +106,7 @@ def _waves(orders: int, length: int) -> np.ndarray:
     return waves.astype(np.float32)
 
 
-def _unit(pattern: bytes) -> np.ndarray:
-    values = np.frombuffer(pattern, np.int8).astype(np.float32)
-    return values / np.linalg.norm(values)
+def _units(items: np.ndarray) -> np.ndarray:
+    """Each as a row of length one, or of zeros."""
+    rows = items.reshape(len(items), -1)
+    return rows / np.maximum(np.linalg.norm(rows, axis=1, keepdims=True), 1)

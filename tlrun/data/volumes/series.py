@@ -7,11 +7,11 @@ from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
 import msgspec
-import numpy as np
 
 from tlrun.data import dicom, remembering
 from tlrun.data.names import folded
 from tlrun.data.threads import cause
+from tlrun.data.volumes.layout import Layout
 from tlrun.hashing import digest
 
 if TYPE_CHECKING:
@@ -19,19 +19,22 @@ if TYPE_CHECKING:
 
 OTHER_FILES = "neither NIfTI nor DICOM"
 
-_VERSION = 1  # raise it when the same files come to be sorted otherwise
+_VERSION = 3  # raise it when the same files come to be sorted otherwise
 _LOCALIZERS = "localizers"
-_LOCALIZER = re.compile(r"locali[sz]er|scout|topogram|surview|^survey$|plane.?loc", re.IGNORECASE)
-_NO_SLICES = {"RTSTRUCT": "contour files", "SEG": "contour files", "SR": "reports", "DOC": "reports"}
-_NO_SLICES |= dict.fromkeys(("RTDOSE", "RTPLAN"), "treatment plans")
+_LOCALIZER = re.compile(r"locali[sz]er|scout|topogram|surview|^survey|pilot|plane.?loc", re.IGNORECASE)
 _STACKED_FRAMES = ("CT", "MR", "PT", "NM", "OT")
 _SAME_PLANE = 0.9  # the cosine between normals; the slices of a spine fan out a little
+
+
+class Series(msgspec.Struct):
+    files: list[int]
+    layouts: bytes
 
 
 class Contents(msgspec.Struct):
     """Files go by their places in the folder, because their names may be ids from their headers."""
 
-    series: list[list[int]] = []
+    series: list[Series] = []
     passed_over: dict[int, str] = {}
     faults: dict[int, str] = {}
     one_study_each: bool = True
@@ -59,7 +62,7 @@ class Label(NamedTuple):
 
 def contents(files: Sequence[Path], cached: bool) -> Contents:
     key = digest("series", _VERSION, remembering.stamp(files)) if cached else None
-    return remembering.remembered(key, Contents, lambda: _sorted(files))
+    return remembering.remembered(key, Contents, lambda: _sorted(files), lambda found: not found.faults)
 
 
 def label(file: Path) -> Label:
@@ -70,7 +73,7 @@ def label(file: Path) -> Label:
 
 def _sorted(files: Sequence[Path]) -> Contents:
     found = Contents()
-    members: dict[tuple[str, str], dict[int, tuple[tuple[int, int], np.ndarray]]] = defaultdict(dict)
+    members: dict[tuple[str, str], dict[int, Layout]] = defaultdict(dict)
     seen: set[tuple[str, str]] = set()
     for at, path in enumerate(files):
         try:
@@ -83,48 +86,48 @@ def _sorted(files: Sequence[Path]) -> Contents:
             else:
                 seen.add(image)
                 series = header.get("StudyInstanceUID"), header.get("SeriesInstanceUID") or header.get("SeriesNumber")
-                members[series][at] = (header.Rows, header.Columns), _normal(header)
+                members[series][at] = Layout.of(header)
         except Exception as error:  # parsers raise errors of many kinds
             found.faults[at] = cause(error)
     for planes in members.values():
-        stacks = _stacks(planes)
-        for stack in stacks:
-            if len(stack) == 1 and max(map(len, stacks)) > 2:  # the picture that shows where the others lie
-                found.passed_over[stack[0]] = _LOCALIZERS
-            else:
-                found.series.append(stack)
+        main, *others = sorted(_stacks(planes), key=len, reverse=True)
+        if len(others) > 1 and 2 * len(main) <= len(planes):  # a few pictures in each of three planes
+            found.passed_over |= dict.fromkeys(planes, _LOCALIZERS)
+        else:
+            found.series.append(Series(main, msgspec.msgpack.encode([planes[at] for at in main])))
+            found.passed_over |= dict.fromkeys([*each for each in others], "of another size or plane than their series")
     found.one_study_each = len({study for study, _ in members}) == len(found.series)
     if found.series:
-        strays = (at for at, why in found.passed_over.items() if why == OTHER_FILES and not files[at].suffix)
-        found.faults |= {at: dicom.TRUNCATED for at in strays if not any(files[at].read_bytes()[:128])}
+        found.faults |= {at: dicom.TRUNCATED for at in found.passed_over if _is_stub(files[at])}
     return found
+
+
+def _is_stub(path: Path) -> bool:
+    """A numbered file without an extension, too short to tell what it was."""
+    return bool(re.fullmatch(r"[^.]*\d[\d.]*", path.name)) and path.stat().st_size < dicom.SIGNATURE_BYTES
 
 
 def _why_no_slice(header: Dataset) -> str | None:
     if "DirectoryRecordSequence" in header:
         return "DICOMDIR"
-    if (modality := header.get("Modality")) in _NO_SLICES:
-        return _NO_SLICES[modality]
+    if (modality := header.get("Modality")) in dicom.NO_PICTURES:
+        return dicom.NO_PICTURES[modality]
     if not dicom.has_pixels(header):
         return "DICOM files without an image"
     if "LOCALIZER" in (header.get("ImageType") or ()) or _LOCALIZER.search(header.get("SeriesDescription") or ""):
         return _LOCALIZERS
-    if not str(header.get("PhotometricInterpretation")).startswith("MONOCHROME"):
+    if not dicom.is_grey(header):
         return "colour images"
     placed = dicom.of_frames(header, "PlanePositionSequence", "ImagePositionPatient")[0]
     stacked = dicom.frame_count(header) > 1 and modality in _STACKED_FRAMES
     return None if placed or stacked or header.get("SliceLocation") is not None else "images without a position"
 
 
-def _normal(header: Dataset) -> np.ndarray:
-    a, b, c, d, e, f = dicom.directions(header)
-    return np.array([b * f - c * e, c * d - a * f, a * e - b * d])
-
-
-def _stacks(planes: dict[int, tuple[tuple[int, int], np.ndarray]]) -> list[list[int]]:
+def _stacks(layouts: dict[int, Layout]) -> list[list[int]]:
     """One series may hold pictures of several sizes or planes."""
     stacks: dict[int, list[int]] = {}
-    for at, (size, normal) in planes.items():
-        fitting = (each for each in stacks if planes[each][0] == size and planes[each][1] @ normal > _SAME_PLANE)
+    for at, layout in layouts.items():
+        sized = (first for first in stacks if layouts[first].size == layout.size)
+        fitting = (first for first in sized if abs(layouts[first].normal @ layout.normal) > _SAME_PLANE)
         stacks.setdefault(next(fitting, at), []).append(at)
     return list(stacks.values())

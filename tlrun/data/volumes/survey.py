@@ -13,9 +13,9 @@ from tlrun.data.volumes import contrast, scan_copies
 from tlrun.data.volumes.volume import Modality, Scan, Triple
 from tlrun.hashing import digest
 
-_VERSION = 1  # raise it when the same scans come to give other facts
+_VERSION = 3  # raise it when the same scans come to give other facts
 _MOST_THREADS = 3  # each holds a volume
-_MOST_LABELS = 256
+_MOST_LABELS = 128
 
 
 class Facts(msgspec.Struct, frozen=True):
@@ -25,6 +25,8 @@ class Facts(msgspec.Struct, frozen=True):
     spacing: Triple
     centre: Triple
     modality: Modality | None
+    """As its header says."""
+    looks_like: Modality
     extent: Range
     """The values that become black and white, unless it is CT."""
     labels: list[int] | None
@@ -57,6 +59,7 @@ def _look(scan: Scan) -> Facts:
         volume.spacing,
         volume.centre,
         volume.modality,
+        "ct" if contrast.looks_like_ct(values) else "mr",
         contrast.extent(values, low),
         _labels(values, low, high),
         content,
