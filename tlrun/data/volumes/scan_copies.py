@@ -14,6 +14,7 @@ from tlrun.data.fingerprints import Fingerprint
 _ORDERS = (6, 12, 12)
 _WORTH_A_LOOK, _SAME_FORM, _SAME_GRAIN = 0.9, 0.99, 0.6  # correlations
 _GRAIN_SLICES, _GRAIN_SIDE = 4, 32
+_STANDARD_ERRORS = 7
 _ROWS_AT_ONCE = 1000
 
 
@@ -33,7 +34,8 @@ class Marks(msgspec.Struct, frozen=True):
 
 
 def marks(values: np.ndarray, content: str | None) -> Marks:
-    middle = np.pad(_middle(values, _GRAIN_SLICES, _GRAIN_SIDE, _GRAIN_SIDE), [(0, 0), (1, 1), (1, 1)], mode="edge")
+    side = min(_GRAIN_SIDE, max(min(values.shape[1:]) // 2, 2))
+    middle = np.pad(_middle(values, _GRAIN_SLICES, side, side), [(0, 0), (1, 1), (1, 1)], mode="edge")
     bumps = np.diff(middle[:, :, 1:-1], 2, axis=1) + np.diff(middle[:, 1:-1], 2, axis=2)
     limit = np.quantile(np.abs(bumps), 0.75)  # edges would outweigh the noise
     checkers = np.indices(bumps.shape[1:]).sum(axis=0) % 2 * 2 - 1  # turns the finest detail into the coarsest
@@ -47,7 +49,8 @@ def marks(values: np.ndarray, content: str | None) -> Marks:
 
 
 def copies(scans: Sequence[Marks]) -> Copies:
-    return Copies.from_matches([each.fingerprint and each.fingerprint.content for each in scans], _alike(scans))
+    contents = [each.fingerprint.content if each.fingerprint else None for each in scans]
+    return Copies.from_matches(contents, _alike(scans))
 
 
 def _alike(scans: Sequence[Marks]) -> Iterator[tuple[int, int]]:
@@ -76,7 +79,8 @@ def _turns(grains: np.ndarray) -> dict[tuple[int, ...], np.ndarray]:
 
 def _share_grain(turns: dict[tuple[int, ...], np.ndarray], grains: np.ndarray) -> bool:
     """Any two slices will do, because a copy may have lost one."""
-    return bool((turns[grains.shape[1:]] @ _units(grains).T).max() >= _SAME_GRAIN)
+    beyond_chance = min(_STANDARD_ERRORS / np.sqrt(grains[0].size), _SAME_FORM)
+    return bool((turns[grains.shape[1:]] @ _units(grains).T).max() >= max(_SAME_GRAIN, beyond_chance))
 
 
 def _middle(values: np.ndarray, *most: int) -> np.ndarray:

@@ -40,7 +40,7 @@ def paths(listed: Listed, settings: Volumes) -> list[Path] | None:
     elif listed.columns is None or listed.root is None:
         raise InputError(
             f"dataset.mask={settings.mask} names a column, but there is no table. "
-            "Name one, or give the masks' file name, as in dataset.mask='*_mask.nii.gz'."
+            "Name one, or give the masks' file name, as in dataset.mask='*_mask.nii.gz', or set dataset.mask=none."
         )
     else:
         locator = Locator(listed.root, None, _MASKS)
@@ -50,7 +50,7 @@ def paths(listed: Listed, settings: Volumes) -> list[Path] | None:
     if bare := [name for name, path in zip(listed.ids, found, strict=True) if path is None]:
         raise InputError(
             f"dataset.mask={settings.mask} gives no single file for {listing(bare, most=5)}. "
-            "Add their masks, or leave them out with dataset.exclude."
+            f"Add their masks, leave them out with dataset.exclude, or set dataset.mask={NONE}."
         )
     return [path for path in found if path]
 

@@ -13,7 +13,7 @@ from tlrun.data.volumes import contrast, scan_copies
 from tlrun.data.volumes.volume import Modality, Scan, Triple
 from tlrun.hashing import digest
 
-_VERSION = 3  # raise it when the same scans come to give other facts
+_VERSION = 4  # raise it when the same scans come to give other facts
 _MOST_THREADS = 3  # each holds a volume
 _MOST_LABELS = 128
 
