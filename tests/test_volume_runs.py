@@ -1,14 +1,18 @@
 """Whole runs on simulated scans: what they report, and what they never keep."""
 
 import html
+from contextlib import nullcontext
 from pathlib import Path
+from types import SimpleNamespace
 
+import numpy as np
 import pandas as pd
 import pytest
 import scans
 from support import TINY
 
 from tlrun.config.papers import Criterion
+from tlrun.report import methods
 from tlrun.report.ranking import rankings
 from tlrun.results import RunFolder
 
@@ -96,3 +100,31 @@ def test_nothing_of_a_header_reaches_mlflow_or_the_report(process, tmp_path):
 
     assert any(b"volumes" in path.read_bytes() for path in tmp_path.rglob("*.db"))
     assert not files_with_planted_values(tmp_path)
+
+
+def test_a_saved_model_labels_the_dicom_of_its_scans_as_its_folds_did(tlrun):
+    scans.write_scans("nifti", each=2), scans.write_scans("dicom", each=2, dicom=True)
+    done = tlrun(*QUICK, "dataset.path=nifti", "dataset.window=[lung,soft_tissue,bone]")
+
+    assert tlrun("predict", done.run, "dicom", "--fold", 1, "--to", "labels.csv").status == 0
+
+    saved, new = done.predictions.query("fold == 1"), pd.read_csv("labels.csv").set_index("sample")
+    np.testing.assert_allclose(new["p_ill"][saved["sample"].str.replace(".nii.gz", "")], saved["p_ill"], atol=1e-5)
+    scans.write_dicom("mr", scans.body(7)[0], Modality="MR")
+    assert "to be CT" in tlrun("predict", done.run, "mr", "--to", "labels.csv").stderr
+
+
+def test_external_tests_are_ranked_together_and_apart_from_cross_validation(tlrun, monkeypatch):
+    monkeypatch.setattr("tlrun.evaluation.Tracker", lambda out: nullcontext(SimpleNamespace(send=lambda run: None)))
+    scans.write_scans("own", each=2), scans.write_scans("other", each=3, seed=1)
+    for run in tlrun("-m", *QUICK, "dataset.path=own", "seed=0,1").runs:
+        assert tlrun("evaluate", run, "dataset.path=other").status == 0
+    done = tlrun(*QUICK, "dataset.path=other")
+
+    on_other = [each for each in rankings(RunFolder.all_in(done.out), Criterion()) if each.best.data["name"] == "other"]
+
+    validated, tested = sorted(on_other, key=lambda ranking: len(ranking.runs))
+    assert (len(validated.runs), len(tested.runs), len(tested.pairs)) == (1, 2, 1)
+    assert "2-fold cross-validation" in methods.paragraph(validated)
+    assert "an external test set for the saved model of the run own-" in methods.paragraph(tested)
+    assert "fold" not in methods.paragraph(tested).replace("training fold", "")

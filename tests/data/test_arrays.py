@@ -4,6 +4,7 @@ import tempfile
 from pathlib import Path
 
 import numpy as np
+import pandas as pd
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -74,3 +75,14 @@ def test_arrays_and_files_are_read_without_labels_by_either_kind(images, setting
 
     assert (samples.ids[2], samples.labels, samples.groups) == ("new.npz#2", [""] * 3, ["1", "1", "2"])
     assert len(arrays.read_unlabelled([images], settings)) == 30
+
+
+def test_a_saved_model_labels_arrays_as_its_fold_did(train, tlrun):
+    np.savez("cells.npz", images=COLOUR, labels=["a", "b"] * 6)
+    done = train("dataset=arrays", "dataset.path=cells.npz", "strategy=probe")
+    np.savez("cells.npz", images=COLOUR)
+
+    assert tlrun("predict", done.run, "cells.npz", "--fold", 0, "--to", "labels.csv").status == 0
+
+    saved, new = done.predictions.query("fold == 0"), pd.read_csv("labels.csv").set_index("sample")
+    np.testing.assert_allclose(new["p_b"][saved["sample"]], saved["p_b"], atol=1e-5)

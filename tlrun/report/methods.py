@@ -1,5 +1,6 @@
 """A methods paragraph, written from what the runs saved."""
 
+from pathlib import Path
 from typing import Any
 
 import msgspec
@@ -14,7 +15,8 @@ from tlrun.report.ranking import Ranking
 from tlrun.report.runs import Run
 
 _OPTIMIZERS = {"adam": "Adam", "rmsprop": "RMSprop", "sgd": "SGD"}
-_LOSSES = {"cross_entropy": "cross-entropy", "mse": "squared error"}
+_LOSSES = {"cross_entropy": "cross-entropy", "mse": "squared error", "squared_error": "squared error"}
+_NEW_HEADS = {"flatten": "a new dense head", "attention": "a new attention head"}
 _SOFTWARE = {"tlrun": "tlrun", "torch": "PyTorch", "timm": "timm", "scikit-learn": "scikit-learn"}
 
 
@@ -23,7 +25,8 @@ def paragraph(ranking: Ranking) -> str:
     sentences = [
         _data(best),
         *(_slices if best.is_of_scans else _windows)(best, config["dataset"]),
-        _split(best, config),
+        *_selection(best, config.get("selection", {"kind": "all"})),
+        _external_test(best.external) if best.external else _split(best, config),
         _model(ranking, config),
         *_statistics(ranking),
         _software(best),
@@ -69,6 +72,22 @@ def _slices(run: Run, dataset: dict[str, Any]) -> list[str]:
     ]
 
 
+def _selection(run: Run, selection: dict[str, Any]) -> list[str]:
+    match selection["kind"]:
+        case "all":
+            return []
+        case "rknet":
+            how = f"Slices were filtered by K-means (k = {selection['clusters']}) on {selection['network']} features"
+            how += ", fitted on the training side alone"
+        case "masks":
+            how = "Only slices with a mask were used, "
+            how += "cropped to it" if selection["mode"] == "crop" else "blanked outside it"
+        case _:
+            how = "Only listed slices were used"
+    counts = run.summary.get("selection")
+    return [how + (f", which dropped {counts['dropped']:.0%} of the test slices." if counts else ".")]
+
+
 def _split(run: Run, config: dict[str, Any]) -> str:
     cv, rows = config["cv"], run.by_sample.rows
     folds, repeats = rows["fold"].nunique(), rows["repeat"].nunique()
@@ -83,18 +102,26 @@ def _split(run: Run, config: dict[str, Any]) -> str:
     again = f", repeated {repeats} times" if repeats > 1 else ""
     whole = run.data["groups"] and (rows.groupby("group")["unit"].nunique() == 1).all()
     kept = f", with each {run.units.removesuffix('s')} kept on one side of every split" if whole else ""
-    return f"Models were scored {design}{again}{kept}."
+    fewer = f" Each fold was trained on at most {cv['per_class']} samples a class." if cv.get("per_class") else ""
+    aside = f" A reserve of {cv['reserve']:.0%} was set aside first, and not used." if cv.get("reserve") else ""
+    return f"Models were scored {design}{again}{kept}.{fewer}{aside}"
+
+
+def _external_test(external: dict[str, Any]) -> str:
+    role = "the reserve, set aside before training," if external["reserve"] else "an external test set"
+    return f"It was {role} for the saved model of the run {external['run']}, which was not trained further."
 
 
 def _model(ranking: Ranking, config: dict[str, Any]) -> str:
     count, recipes = len(ranking.runs), config["recipes"]
     subject = f"Of {count} configurations, the best by {ranking.title}" if count > 1 else "The model"
     if len(recipes) > 1:
-        verb = "blended" if config["tune"]["keep"] == "blend" else "chose among"
+        verb = {"blend": "blended", None: "came from"}.get(config.get("tune", {}).get("keep"), "chose among")
         listed = "; ".join(recipe["name"] for recipe in recipes)
         return f"{subject} {verb} {len(recipes)} candidates inside each training fold ({listed})."
     backbone, stages = recipes[0]["backbone"], recipes[0]["stages"]
-    weights = {None: "its pretrained weights", RANDOM_WEIGHTS: "random weights"}.get(backbone["weights"], "our weights")
+    own = f"the weights of {Path(ranking.best.settings.get('backbone.weights') or str(backbone['weights'])).name}"
+    weights = {None: "its pretrained weights", RANDOM_WEIGHTS: "random weights"}.get(backbone["weights"], own)
     size = f" at {backbone['size']} pixels" if backbone["size"] else ""
     steps = " Then ".join(f"{_stage(stage)}." for stage in stages)
     return f"{subject} used {backbone['name']} ({backbone['library']}){size} with {weights}, and {steps}"
@@ -113,17 +140,20 @@ def _stage(stage: dict[str, Any]) -> str:
             return f"{stage['estimator']}({parameters}) was fitted to the standardised output of layer {stage['layer']}"
         case "train":
             return _training(stage) + flips
+        case "denoise":
+            return f"its layers were pretrained in turn as denoising autoencoders (noise {stage['noise']:g})"
+        case "relate":
+            return f"each class was given a relation vector among the outputs of layer {stage['output']}"
     return f"a stage of the kind {stage['kind']} was fitted"
 
 
 def _training(stage: dict[str, Any]) -> str:
-    optimizer, head = stage["optimizer"], f"a new {'attention' if stage['head'] == 'attention' else 'dense'} head"
+    optimizer, head = stage["optimizer"], _NEW_HEADS.get(stage["head"])
+    layers = "all layers" if stage["frozen"] == "input" else f"the layers after {stage['frozen']}"
     if stage["frozen"] == stage["output"]:
-        what = f"{head} on the frozen network was"
+        what = f"{head or 'a head'} on the frozen network was"
     else:
-        what = (
-            f"{'all layers' if stage['frozen'] == 'input' else f'the layers after {stage["frozen"]}'} and {head} were"
-        )
+        what = f"{layers} and {head} were" if head else f"{layers} were"
     details = {
         "learning rate": optimizer["lr"],
         "momentum": optimizer["momentum"],
@@ -144,8 +174,9 @@ def _training(stage: dict[str, Any]) -> str:
 
 def _statistics(ranking: Ranking) -> list[str]:
     units = ranking.best.units
+    pooled = "Scores are of the pooled out-of-fold predictions, except AUROC, which is the mean over folds."
     sentences = [
-        "Scores are of the pooled out-of-fold predictions, except AUROC, which is the mean over folds.",
+        *([] if ranking.best.external else [pooled]),
         f"95% intervals are expanded percentile intervals from {RESAMPLES:,} bootstrap resamples of the {units}.",
     ]
     if any(len(pair.first.summary["folds"]) > 1 for pair in ranking.pairs):

@@ -75,13 +75,16 @@ class Ranking:
 
 
 def rankings(folders: Sequence[RunFolder], criterion: Criterion) -> list[Ranking]:
-    """One for each data set. Data without groups to score is ranked by sample."""
+    """One for each data set, and one for the saved models that were tested on it.
+
+    Data without groups to score is ranked by sample.
+    """
     by_data = defaultdict(list)
     for folder in folders:
-        data = folder.description()["data"]
+        data = (description := folder.description())["data"]
         # Recordings are one data set however they are cut and drawn, but a split by window is no rival to one without.
         source = data.get("recordings") or {"key": data["key"], "whole": True}
-        by_data[source["key"], source["whole"], data["positive"]].append(folder)
+        by_data[source["key"], source["whole"], data["positive"], "external" in description].append(folder)
     return [_ranking(runs, criterion) for same in by_data.values() if (runs := whole_runs(same))]
 
 
@@ -111,4 +114,4 @@ def _tested(run: Run) -> frozenset[tuple[str, int]]:
 
 def _test_to_train(run: Run) -> float:
     folds = run.summary["folds"]
-    return sum(fold["test"] for fold in folds) / sum(fold["train"] for fold in folds)
+    return sum(fold["test"] for fold in folds) / max(sum(fold["train"] for fold in folds), 1)

@@ -42,6 +42,11 @@ class Run:
         return self.data.get("recordings")
 
     @property
+    def external(self) -> dict[str, Any] | None:
+        """None unless this is a saved model's test."""
+        return self.summary.get("external")
+
+    @property
     def nouns(self) -> Nouns:
         return _nouns(self.data)
 
