@@ -58,6 +58,12 @@ class Run:
     def has_own_groups(self) -> bool:
         return _has_own_groups(self.data)
 
+    def has_own(self, level: str) -> bool:
+        """Whether its scores by group, or by recording, say anything that the others do not."""
+        if level == "group":
+            return self.has_own_groups
+        return not (self.is_of_scans and self.recordings and self.recordings["count"] == self.data["groups"])
+
     @property
     def units(self) -> str:
         """What the split kept whole."""
