@@ -1,7 +1,11 @@
 import itertools
+import os
+import shutil
 import subprocess
 import sys
 from contextlib import nullcontext
+from dataclasses import dataclass
+from pathlib import Path
 from types import SimpleNamespace
 
 import pytest
@@ -9,14 +13,29 @@ import torch
 from hypothesis import settings
 from hypothesis.internal.conjecture import providers
 from support import TINY, Outcome, write_images
+lazy import children
 
 from tlrun import cli
+from tlrun.results import RunFolder
+from tlrun.tracking.tracker import QUIET_MLFLOW
 
+os.environ.update(QUIET_MLFLOW)
 settings.register_profile("quick", derandomize=True, deadline=None, max_examples=40, database=None)
 settings.load_profile("quick")
 # Hypothesis also draws constants from whichever modules are loaded, which would undo the seed.
 providers._get_local_constants = lambda: providers._local_constants
 torch.set_num_threads(1)  # the tests run side by side
+
+
+def pytest_configure(config):
+    config.addinivalue_line("markers", "thorough: too long for CI; run by `make test-faults`")
+    config.addinivalue_line("markers", "slurm: needs the cluster that `make test-slurm` starts")
+
+
+def pytest_collection_modifyitems(config, items):
+    """These two kinds run only where `-m` names them."""
+    unasked = {"thorough", "slurm"} - set(config.option.markexpr.split())
+    items[:] = [item for item in items if unasked.isdisjoint(mark.name for mark in item.iter_markers())]
 
 
 @pytest.fixture(autouse=True)
@@ -67,6 +86,40 @@ def process(tmp_path):
         return Outcome(done.returncode, done.stdout, done.stderr, out=tmp_path / _out(words))
 
     return command
+
+
+@dataclass
+class Trial:
+    """A sweep of two jobs into `out`, and the folder that it left when nothing disturbed it."""
+
+    words: list[str]
+    out: Path
+    cache: Path
+    expected: Path
+    tlrun: object
+
+    def held(self, job, fold):
+        """Keeps a command waiting before this fold."""
+        (run,) = (run for run in RunFolder.all_in(self.expected) if run.config()["seed"] == job)
+        return RunFolder(self.out / "runs" / run.path.name).claim(f"repeat0-fold{fold}")
+
+    def cache_with_shards(self):
+        shutil.copytree(self.expected / "cache", self.cache)
+        return sorted(self.cache.glob("features/*/*.safetensors"))
+
+    def finish(self):
+        finished = children.finished_folds(self.out)
+        assert self.tlrun(*self.words).status == 0
+        children.assert_same_predictions(self.out, self.expected)
+        assert finished <= children.finished_folds(self.out)
+
+
+@pytest.fixture
+def trial(tlrun, images, tmp_path):
+    words = ["-m", "dataset=folder", f"dataset.path={images}", *TINY, "cv.folds=3", "seed=0,1"]
+    expected = tlrun(*words, "out=expected").out
+    (tmp_path / "cache").rename(expected / "cache")
+    return Trial([*words, "out=out"], tmp_path / "out", tmp_path / "cache", expected, tlrun)
 
 
 def _out(words):

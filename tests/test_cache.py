@@ -1,3 +1,7 @@
+import subprocess
+import sys
+from subprocess import PIPE
+
 import numpy as np
 import pytest
 import timm
@@ -7,6 +11,7 @@ from hypothesis import strategies as st
 from support import picture
 
 from tlrun.cache import Cache
+from tlrun.files import replacing
 from tlrun.hashing import digest
 from tlrun.models.prefix import Prefix
 
@@ -108,3 +113,44 @@ def test_clearing_leaves_other_files_in_the_folder(train, tlrun, tmp_path):
 
     assert ": 0.0 MB" in tlrun("cache", "clear").stdout
     assert (tmp_path / "cache" / "thesis.txt").exists()
+
+
+HOLD = """
+import sys
+from tlrun.cache import Cache
+with Cache().claim("key", "abcd", 2) as claimed:
+    print(*claimed, flush=True)
+    sys.stdin.read()
+"""
+
+
+def test_workers_claim_different_pictures_and_a_dead_one_blocks_no_one():
+    cache = Cache()
+    assert cache.make_room(1)
+    with subprocess.Popen([sys.executable, "-c", HOLD], stdin=PIPE, stdout=PIPE, text=True) as other:
+        assert other.stdout.readline() == "a b\n"
+        with cache.claim("key", "abcd", 4) as claimed, cache.claim("other key", "ab", 4) as elsewhere:
+            assert (claimed, elsewhere) == (["c", "d"], ["a", "b"])
+        other.kill()
+
+    with cache.claim("key", "abcd", 4) as claimed:
+        assert claimed == ["a", "b", "c", "d"]
+
+
+def test_a_cache_with_room_is_not_searched_again(train, monkeypatch):
+    train(*TFT)
+    monkeypatch.setattr(Cache, "_files", lambda *details: pytest.fail("the cache was searched"))
+
+    assert train(*TFT, "seed=1").status == 0
+
+
+def test_a_write_removes_what_a_killed_one_left_but_not_what_is_being_written(tmp_path):
+    script = "import os, pathlib, tlrun.files as f\nwith f.replacing(pathlib.Path('dead')): os._exit(0)"
+    with replacing(tmp_path / "slow") as slow:
+        slow.write_text("whole")
+        subprocess.run([sys.executable, "-c", script], check=True)
+        assert len(list(tmp_path.glob("*.partial"))) == 2
+    with replacing(tmp_path / "later") as later:
+        later.touch()
+
+    assert sorted(path.name for path in tmp_path.iterdir()) == ["later", "slow"]

@@ -30,6 +30,8 @@ settings (tlrun ls lists them all):
   augment.mirror=[horizontal]  augment.rotation=  augment.shift=  augment.colour=
   tune.SETTING=a,b                                        choose inside each training fold
   out=DIR  cache=false
+  hydra/launcher=joblib|slurm|slurm_gpu                   run the jobs side by side
+  hydra.launcher.n_jobs=  hydra.launcher.partition=  hydra.launcher.timeout_min=
 
 options:
   -m, --multirun   run every combination of comma-separated values
@@ -60,6 +62,7 @@ def main(arguments: Sequence[str]) -> int:
 
 
 def script() -> NoReturn:
+    process.catch_interruptions()
     process.configure()
     status = main(sys.argv[1:])
     atexit._run_exitfuncs()

@@ -3,7 +3,9 @@
 import itertools
 import time
 from collections.abc import Callable, Sequence
+from contextlib import nullcontext
 from dataclasses import dataclass, field
+from pathlib import Path
 from weakref import WeakKeyDictionary
 
 import numpy as np
@@ -22,6 +24,9 @@ from tlrun.stopwatch import Stopwatch
 MEMORY_BUDGET = 1 << 30
 _SHARD_BYTES = 64 << 20
 _SHARD_ROWS = 512
+_FEWEST_SHARED_ROWS = 16
+_POLL_SECONDS = 0.05
+_SILENT_POLLS = 600
 
 
 @dataclass(frozen=True)
@@ -53,8 +58,10 @@ class _Shelf:
 
 
 class FeatureStore:
-    def __init__(self, compute: Compute, cache: Cache | None) -> None:
+    def __init__(self, compute: Compute, cache: Cache | None, sharing_cache: int = 1, sharing_memory: int = 1) -> None:
+        """The last two count the workers that this process is one of."""
         self.compute, self.cache = compute, cache
+        self._workers, self._memory_budget = sharing_cache, MEMORY_BUDGET / sharing_memory
         self.stopwatch = Stopwatch()
         self._prefixes: WeakKeyDictionary[Network, dict[str, Prefix]] = WeakKeyDictionary()
         self._shelves: WeakKeyDictionary[Prefix, dict[Flip | None, _Shelf]] = WeakKeyDictionary()
@@ -93,7 +100,7 @@ class FeatureStore:
         """Lets go of what earlier jobs kept, where that would crowd this one out."""
         if self.cache:
             self.cache.release()
-        if self._bytes_in_memory() > MEMORY_BUDGET / 2:
+        if self._bytes_in_memory() > self._memory_budget / 2:
             self.forget()
 
     def forget(self) -> None:
@@ -106,25 +113,49 @@ class FeatureStore:
     ) -> bool:
         """Puts every picture on the shelf, unless neither the cache nor memory has room."""
         missing = {picture.digest: picture for picture in pictures if picture.digest not in shelf.rows}
-        for shard in cache.read(shelf.key, missing.keys()) if cache and missing else ():
+        seen: set[Path] = set()
+
+        def shelve(shard: Shard) -> int:
             shelf.add(shard)
-        todo = [picture for name, picture in missing.items() if name not in shelf.rows]
-        if not todo:
+            return sum(missing.pop(name, None) is not None for name in shard.ids)
+
+        def read_new_shards() -> int:
+            return sum(map(shelve, cache.read(shelf.key, missing.keys(), seen))) if cache and missing else 0
+
+        read_new_shards()
+        if not missing:
             return True
-        row_bytes = shelf.row_bytes or prefix.run(todo[:1], flip, lambda steps: None).nbytes
-        size = row_bytes * len(todo)
+        row_bytes = shelf.row_bytes or prefix.run([next(iter(missing.values()))], flip, lambda steps: None).nbytes
+        size = row_bytes * len(missing)
         if cache and not cache.make_room(size):
             cache = None
-        if not cache and self._bytes_in_memory() + size > MEMORY_BUDGET:
+        if not cache and self._bytes_in_memory() + size > self._memory_budget:
             return False
         shelf.bytes_in_memory += 0 if cache else size
-        with terminal.progress("features", len(todo)) as advance:
-            for part in itertools.batched(todo, min(_SHARD_ROWS, 4 + _SHARD_BYTES // row_bytes), strict=False):
-                start = time.perf_counter()
-                values = prefix.run(part, flip, advance)
-                shard = Shard([picture.digest for picture in part], values, time.perf_counter() - start)
-                shelf.add(cache.write(shelf.key, shard) if cache else shard)
+        most, polls = self._shard_rows(len(missing), row_bytes), 0
+        with terminal.progress("features", len(missing)) as advance:
+            while missing:
+                unshared = nullcontext(list(itertools.islice(missing, most)))
+                with cache.claim(shelf.key, missing, most) if cache else unshared as claimed:
+                    advance(read_new_shards())  # after claiming, because their last holder may just have finished
+                    if names := [name for name in claimed if name in missing]:
+                        start = time.perf_counter()
+                        values = prefix.run([missing[name] for name in names], flip, advance)
+                        shard = Shard(names, values, time.perf_counter() - start)
+                        shelve(cache.write(shelf.key, shard) if cache else shard)
+                polls = 0 if claimed else polls + 1
+                if polls == _SILENT_POLLS:
+                    terminal.note("Waiting for another tlrun process, which computes the same features.")
+                if polls:
+                    time.sleep(_POLL_SECONDS)
         return True
+
+    def _shard_rows(self, missing: int, row_bytes: int) -> int:
+        """Workers take small parts, so that all of them get some."""
+        most = min(_SHARD_ROWS, 4 + _SHARD_BYTES // row_bytes)
+        if self._workers == 1:
+            return most
+        return min(most, max(_FEWEST_SHARED_ROWS, missing // (4 * self._workers)))
 
     def _prefix(self, network: Network, layer: str) -> Prefix:
         prefixes = self._prefixes.setdefault(network, {})

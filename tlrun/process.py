@@ -12,6 +12,7 @@ from contextlib import contextmanager
 from types import FrameType
 
 _M_TRIM_THRESHOLD, _M_MMAP_THRESHOLD = -1, -3
+_INTERRUPTIONS = (signal.SIGINT, signal.SIGTERM)
 _owns_process = False
 
 
@@ -22,11 +23,28 @@ class Interrupted(BaseException):
         self.status = 128 + number
 
 
+def catch_interruptions() -> None:
+    for number in _INTERRUPTIONS:
+        signal.signal(number, _interrupt)
+
+
+@contextmanager
+def uninterrupted() -> Iterator[None]:
+    """Puts off Ctrl-C and SIGTERM until the block has ended."""
+    arrived: list[int] = []
+    usual = {number: signal.signal(number, lambda number, frame: arrived.append(number)) for number in _INTERRUPTIONS}
+    try:
+        yield
+    finally:
+        for number, handler in usual.items():
+            signal.signal(number, handler)
+        if arrived:
+            signal.raise_signal(arrived[0])
+
+
 def configure() -> None:
     global _owns_process
     _owns_process = True
-    for number in (signal.SIGINT, signal.SIGTERM):
-        signal.signal(number, _interrupt)
     _silence_libraries()
     gc.set_threshold(200_000)  # by default, collecting takes a fifth of the time of the imports
     if sys.platform == "linux" and (mallopt := getattr(ctypes.CDLL(None), "mallopt", None)):

@@ -1,17 +1,21 @@
 """A run's folder: the record that every table, and MLflow, is made from. docs/results.md lays it out."""
 
+import functools
+import os
 import re
-from contextlib import AbstractContextManager
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 lazy import numpy as np
 lazy import pandas as pd
 lazy import yaml
-lazy from filelock import FileLock
+lazy from filelock import FileLock, Timeout
 lazy from msgspec import json
 
+from tlrun import terminal
 from tlrun.errors import InputError
 from tlrun.files import replacing
 lazy from tlrun.data.samples import Samples
@@ -19,6 +23,12 @@ lazy from tlrun.data.splits import Fold
 lazy from tlrun.summary import summarise
 
 FORMAT = 1
+_SILENT_WAIT_SECONDS = 5
+
+
+class Failure(NamedTuple):
+    cause: str
+    trace: str = ""
 
 
 @dataclass(frozen=True)
@@ -29,15 +39,15 @@ class RunFolder:
     def for_key(cls, out: Path, name: str, key: str) -> RunFolder:
         """The key alone tells runs apart: the name is for people."""
         readable = re.sub(r"[^\w.\-]+", "_", name, flags=re.ASCII).strip("._")[-100:]
-        return cls(next((out / "runs").glob(f"*-{key}"), out / "runs" / f"{readable}-{key}"))
+        return cls(out / "runs" / _names_by_key(out / "runs").get(key, f"{readable}-{key}"))
 
     @classmethod
     def all_in(cls, out: Path) -> list[RunFolder]:
         return [cls(file.parent) for file in sorted(out.glob("runs/*/run.json"))]
 
     def start(self, description: dict[str, Any], config: dict[str, Any], samples: Samples) -> None:
-        (self.path / "failure.json").unlink(missing_ok=True)
-        if (self.path / "run.json").exists():
+        self.clear_failure()
+        if self.is_started():
             return
         with replacing(self.path / "config.yaml") as partial:
             partial.write_text(yaml.safe_dump(config, sort_keys=False, allow_unicode=True))
@@ -45,9 +55,20 @@ class RunFolder:
         self._write_table("samples.parquet", columns.set_axis(pd.Index(samples.ids, name="tlrun_sample")), index=True)
         self._write_json("run.json", {"format": FORMAT} | description)
 
-    def claim(self, part: str) -> AbstractContextManager[object]:
+    def is_started(self) -> bool:
+        return (self.path / "run.json").exists()
+
+    @contextmanager
+    def claim(self, part: str) -> Iterator[None]:
         """Waits while another process works on this part of the run. A process that dies lets go."""
-        return FileLock(self.path / "locks" / part)
+        lock = FileLock(self.path / "locks" / part)
+        try:
+            held = lock.acquire(timeout=_SILENT_WAIT_SECONDS)
+        except Timeout:
+            terminal.note(f"Waiting for another tlrun process, which works on {part} of {self.path.name}.")
+            held = lock.acquire()
+        with held:
+            yield
 
     def has_fold(self, fold: Fold) -> bool:
         return (self.path / f"{_stem(fold)}.json").exists()
@@ -72,6 +93,9 @@ class RunFolder:
 
     def save_failure(self, cause: str, trace: str) -> None:
         self._write_json("failure.json", {"cause": cause, "traceback": trace})
+
+    def clear_failure(self) -> None:
+        (self.path / "failure.json").unlink(missing_ok=True)
 
     def description(self) -> dict[str, Any]:
         description = json.decode((self.path / "run.json").read_bytes())
@@ -124,6 +148,19 @@ def prediction_rows(samples: Samples, fold: Fold, probabilities: np.ndarray) -> 
         | ({"recording": [samples.wholes[at] for at in fold.test]} if samples.recordings else {})
         | {f"p_{name}": column for name, column in zip(samples.classes, probabilities.T, strict=True)}
     )
+
+
+def _names_by_key(runs: Path) -> dict[str, str]:
+    """The folder is listed again only once it has changed, and not for each job of a sweep."""
+    if not runs.is_dir():
+        return {}
+    status = runs.stat()
+    return _listed(runs.absolute(), (status.st_ino, status.st_mtime_ns, status.st_nlink, status.st_size))
+
+
+@functools.lru_cache(maxsize=1)
+def _listed(runs: Path, state: tuple[int, ...]) -> dict[str, str]:
+    return {name.rpartition("-")[2]: name for name in os.listdir(runs)}  # noqa: PTH208, as paths cost ten times more
 
 
 def _stem(fold: Fold) -> str:

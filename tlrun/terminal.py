@@ -10,6 +10,7 @@ lazy from rich.progress import BarColumn, MofNCompleteColumn, Progress, TextColu
 lazy from rich.table import Table
 
 _UNLIMITED_WIDTH = 1000
+_shows_progress = True
 
 
 def note(message: str) -> None:
@@ -24,10 +25,16 @@ def print_table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> None
     Console(markup=False, emoji=False, highlight=False, width=_UNLIMITED_WIDTH).print(table)
 
 
+def hide_progress() -> None:
+    """For a worker, whose bars would overwrite those of the others."""
+    global _shows_progress
+    _shows_progress = False
+
+
 @contextmanager
 def progress(description: str, total: int) -> Iterator[Callable[[int], None]]:
     """Shows a bar while the block runs, and yields the function that advances it."""
-    if not sys.stderr.isatty():
+    if not (_shows_progress and sys.stderr.isatty()):
         yield lambda steps: None
         return
     bars = _bars()

@@ -2,13 +2,16 @@
 
 import argparse
 import os
+import sqlite3
 import sys
 from collections.abc import Sequence
 from pathlib import Path
 from typing import NoReturn
 
+from tlrun import terminal
 from tlrun.errors import InputError
-from tlrun.tracking.tracker import QUIET_MLFLOW, database, sqlite_uri
+from tlrun.tracking.database import database, mend, sqlite_uri
+from tlrun.tracking.tracker import QUIET_MLFLOW
 
 
 def main(arguments: Sequence[str]) -> NoReturn:
@@ -16,9 +19,14 @@ def main(arguments: Sequence[str]) -> NoReturn:
     parser.add_argument("out", nargs="?", default="tlrun-results", help="the output folder")
     parser.add_argument("--port", type=int, default=5000)
     options = parser.parse_args(arguments)
-    store = database(Path(options.out.removeprefix("out=")).expanduser())
+    out = Path(options.out.removeprefix("out=")).expanduser()
+    store = database(out)
     if not store.exists():
-        raise InputError(f"{store} does not exist. Name the folder of an earlier run: tlrun ui OUT.")
+        raise InputError(f"{store} does not exist. Name the folder of an earlier run; tlrun sync OUT rebuilds it.")
+    try:
+        mend(out)
+    except sqlite3.Error as error:
+        terminal.note(f"{store} could not be checked: {error}. If it is damaged, delete it and run tlrun sync.")
     print(f"MLflow is starting at http://127.0.0.1:{options.port}. Ctrl-C stops it.", flush=True)
     server = ["server", "--backend-store-uri", sqlite_uri(store), "--no-serve-artifacts", "--workers", "1"]
     address = ["--host", "127.0.0.1", "--port", str(options.port)]

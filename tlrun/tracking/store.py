@@ -7,14 +7,12 @@ from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, contextmanager
 from pathlib import Path
 
-from filelock import FileLock
 from mlflow import MlflowClient
 from mlflow.store.tracking.sqlalchemy_store import SqlAlchemyStore
 
 from tlrun.files import replacing
-from tlrun.tracking.tracker import database, sqlite_uri, users_server
-
-EXPERIMENT = "tlrun"
+from tlrun.tracking.database import EXPERIMENT, artifacts, database, mend, sqlite_uri, turn
+from tlrun.tracking.tracker import users_server
 
 type Connect = Callable[[], AbstractContextManager[tuple[MlflowClient, str]]]
 
@@ -23,22 +21,36 @@ type Connect = Callable[[], AbstractContextManager[tuple[MlflowClient, str]]]
 def prepared_store(out: Path) -> Iterator[Connect]:
     """Does the slow part early and elsewhere. Connecting then gives a client and an experiment's id."""
     with tempfile.TemporaryDirectory(prefix="tlrun-") as scratch:
-        empty = Path(scratch) / "mlflow.db"
-        if not users_server() and not database(out).exists():
-            SqlAlchemyStore(sqlite_uri(empty), _artifacts(out)).engine.dispose()
+
+        @functools.cache
+        def empty_store() -> Path:
+            path = Path(scratch) / "mlflow.db"
+            SqlAlchemyStore(sqlite_uri(path), artifacts(out)).engine.dispose()
+            return path
+
+        if server := users_server():
+            _client(server).get_experiment_by_name(EXPERIMENT)  # one that is down is named before the first run ends
+        elif not database(out).exists():
+            empty_store()
 
         @contextmanager
         def connect() -> Iterator[tuple[MlflowClient, str]]:
-            # Two commands on one folder take turns, so neither a store nor a run is made twice.
-            with FileLock(out / ".mlflow.lock"):
-                if empty.exists() and not database(out).exists():
-                    # A store that is cut short while it is made never opens again.
-                    with replacing(database(out)) as partial:
-                        shutil.copyfile(empty, partial)
-                client = _client(users_server() or sqlite_uri(database(out)))
-                yield client, _experiment(client, None if users_server() else _artifacts(out))
+            with turn(out):
+                if not server:
+                    if not database(out).exists():
+                        _put_in_place(empty_store(), database(out))
+                    mend(out)
+                client = _client(server or sqlite_uri(database(out)))
+                yield client, _experiment(client, None if server else artifacts(out))
 
         yield connect
+
+
+def _put_in_place(empty: Path, path: Path) -> None:
+    """A store that is cut short while it is made never opens again, and nor does one with another's journal."""
+    path.with_name(f"{path.name}-journal").unlink(missing_ok=True)
+    with replacing(path) as partial:
+        shutil.copyfile(empty, partial)
 
 
 @functools.cache
@@ -46,14 +58,10 @@ def _client(uri: str) -> MlflowClient:
     return MlflowClient(uri)
 
 
-def _experiment(client: MlflowClient, artifacts: str | None) -> str:
+def _experiment(client: MlflowClient, location: str | None) -> str:
     experiment = client.get_experiment_by_name(EXPERIMENT)
     if experiment is None:
-        return client.create_experiment(EXPERIMENT, artifacts)
+        return client.create_experiment(EXPERIMENT, location)
     if experiment.lifecycle_stage == "deleted":  # its name cannot be used again
         client.restore_experiment(experiment.experiment_id)
     return experiment.experiment_id
-
-
-def _artifacts(out: Path) -> str:
-    return (out / "mlflow-artifacts").as_uri()
