@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: demo test test-slow lint bench
+.PHONY: demo test test-slow test-faults test-kills test-slurm lint bench
 
 demo: .venv/installed
 	$(BIN)/tlrun
@@ -10,7 +10,16 @@ test: lint
 	$(BIN)/pytest -n 2 -m "not slow"
 
 test-slow: .venv/installed-dev
-	$(BIN)/pytest -m slow
+	$(BIN)/pytest -n 2 --dist loadfile -m slow
+
+test-faults: .venv/installed-dev
+	$(BIN)/pytest -m "slow or thorough" tests/test_faults.py tests/test_launch.py tests/test_tracking.py
+
+test-kills: .venv/installed-dev
+	TLRUN_TEST_KILLS=50 $(BIN)/pytest tests/test_kills.py
+
+test-slurm: .venv/installed-dev
+	tests/slurm/with-cluster $(BIN)/pytest -m slurm tests/slurm
 
 lint: .venv/installed-dev
 	$(BIN)/ruff check .

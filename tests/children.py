@@ -27,6 +27,10 @@ class Child:
     def said(self):
         return Path(self._log.name).read_text()
 
+    def children(self, named="."):
+        found = subprocess.run(["pgrep", "-P", str(self.pid), "-f", named], capture_output=True, text=True)
+        return [int(pid) for pid in found.stdout.split()]
+
     def until(self, condition):
         """Waits for something that must come to pass while the command runs."""
         deadline = time.monotonic() + _PATIENCE_SECONDS

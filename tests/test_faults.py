@@ -7,6 +7,7 @@ import subprocess
 from contextlib import ExitStack
 
 import pytest
+import torch
 from children import (
     assert_mlflow_holds_each_once,
     assert_same_predictions,
@@ -15,9 +16,10 @@ from children import (
     started,
     times_computed,
 )
-from support import picture
+from support import TINY, picture
 
 from tlrun.results import RunFolder
+from tlrun.stages.module import Classifier
 
 pytestmark = pytest.mark.slow
 
@@ -31,7 +33,9 @@ def mounted(script):
 
 
 def test_a_full_disk_stops_the_sweep_with_a_message(trial):
-    kilobytes = sum(-(-file.stat().st_size // 4096) * 4 for file in trial.expected.glob("runs/**/*") if file.is_file())
+    trial.words.append("model=none")  # else the folds that had no room for their models are trained again
+    files = [file for file in trial.expected.glob("runs/**/*.*") if file.parent.name != "model"]
+    kilobytes = sum(-(-file.stat().st_size // 4096) * 4 for file in files)
     trial.out.mkdir()
     small = mounted(f"""mount -t tmpfs -o size={kilobytes * 3 // 4}k none out
                         "$@" || status=$?; cp -a out kept; exit $status""")
@@ -104,12 +108,41 @@ def test_an_image_that_changes_between_attempts_makes_a_new_run(trial, tlrun, im
     assert_same_predictions(trial.out, tlrun(*trial.words, "cache=false", "out=afresh").out)
 
 
-def test_ctrl_c_while_mlflow_is_written_leaves_no_run_running(trial):
+def press_ctrl_c(child):
+    os.killpg(child.pid, signal.SIGINT)
+
+
+def shut_down(child):
+    """As a system does, which also signals the process that fills MLflow."""
+    for pid in [*child.children(), child.pid]:
+        os.kill(pid, signal.SIGTERM)
+
+
+@pytest.mark.parametrize(("stop", "status"), [(press_ctrl_c, 130), (shut_down, 143)])
+def test_an_interruption_while_mlflow_is_written_leaves_no_run_running(trial, stop, status):
     with trial.held(job=1, fold=1), started(*trial.words) as child:
         child.until(lambda: (trial.out / "mlflow.db").exists() and in_mlflow(trial.out)[1])
-        os.killpg(child.pid, signal.SIGINT)
-        assert "The same command goes on" in child.ends_with(130)
+        stop(child)
+        assert "The same command goes on" in child.ends_with(status)
 
     _, parents, children = in_mlflow(trial.out)
     assert [run.info.status for run in parents + children] == ["FINISHED"] * 4
     trial.finish()
+
+
+@pytest.mark.parametrize(
+    ("number", "status"), [(signal.SIGTERM, 143), pytest.param(signal.SIGKILL, -9, marks=pytest.mark.thorough)]
+)
+def test_a_long_training_goes_on_from_its_last_saved_epoch(tlrun, images, tmp_path, monkeypatch, number, status):
+    words = ["dataset=folder", f"dataset.path={images}", *TINY, "strategy=tft", "epochs=150", "cv.fold=0"]
+    with started(*words, "out=out", TLRUN_CHECKPOINT_SECONDS="0.2") as child:
+        child.until(lambda: list(tmp_path.glob("out/runs/*/.training-*/[!.]*")))
+        os.kill(child.pid, number)
+        child.ends_with(status)
+    (checkpoint,) = tmp_path.glob("out/runs/*/.training-*/[!.]*")
+    saved, steps, step = torch.load(checkpoint)["step"], [], Classifier.training_step
+    expected = tlrun(*words, "out=expected").out
+    monkeypatch.setattr(Classifier, "training_step", lambda module, batch: steps.append(1) or step(module, batch))
+
+    assert_same_predictions(tlrun(*words, "out=out").out, expected)
+    assert 0 < len(steps) == 150 - saved < 150

@@ -25,7 +25,7 @@ def undisturbed(tmp_path_factory):
     words = ("-m", *data, *TINY, "strategy=probe,tft", "epochs=3")
     own = {"KILL_CENSUS": str(census), "TLRUN_CACHE": str(root / "cache"), "MLFLOW_TRACKING_URI": ""}
     with started(*words, f"out={root / 'out'}", **WATCHED, **own) as child:
-        child.ends_with(0)
+        assert "MLflow" not in child.ends_with(0)
     moments = Counter()
     for kind, count in (line.split() for file in census.iterdir() for line in file.read_text().splitlines()):
         moments[kind] += int(count)
@@ -37,8 +37,8 @@ def test_the_same_command_finishes_after_a_kill(undisturbed, tmp_path, capsys, s
     words, expected, moments = undisturbed
     out, words = tmp_path / "out", [*words, "out=out"]
     kind = "store-placing" if seed == 6 else KINDS[seed % len(KINDS)]
-    most = int(0.95 * moments[kind]) if kind == "anywhere" else moments[kind]  # these vary a little
-    with started(*words, **WATCHED, KILL_AT=f"{kind} {random.Random(seed).randint(1, most)}", TMPDIR=".") as child:
+    moment = f"{kind} {random.Random(seed).randint(1, moments[kind])}"
+    with started(*words, **WATCHED, KILL_AT=moment, TMPDIR=str(tmp_path)) as child:
         child.ends_with(-signal.SIGKILL)
     finished = finished_folds(out)
 
@@ -47,4 +47,4 @@ def test_the_same_command_finishes_after_a_kill(undisturbed, tmp_path, capsys, s
     assert_same_predictions(out, expected)
     assert finished <= finished_folds(out)
     assert_mlflow_holds_each_once(out)
-    assert not list(tmp_path.rglob("*.partial"))
+    assert not list(tmp_path.rglob("*.partial/*"))

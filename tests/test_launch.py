@@ -97,11 +97,6 @@ def test_fetch_downloads_each_backbone_once_without_data_and_names_those_that_fa
     assert "nothing to fetch" in tlrun("fetch", *TINY).stdout
 
 
-def workers_of(child):
-    found = subprocess.run(["pgrep", "-P", str(child.pid), "-f", "LokyProcess"], capture_output=True, text=True)
-    return [int(pid) for pid in found.stdout.split()]
-
-
 @pytest.mark.slow
 def test_joblib_gives_the_sequential_predictions_of_a_papers_table(tlrun, images, tmp_path):
     words = ["paper=t2d/table1", "dataset=folder", f"dataset.path={images}", *TINY, "epochs=2", "cv.folds=3"]
@@ -125,7 +120,7 @@ def test_joblib_goes_on_after_a_killed_worker(trial):
             child = stack.enter_context(started(*trial.words, *JOBLIB))
             child.until(lambda: len(finished_folds(trial.out)) == 4)
             finished = finished_folds(trial.out)
-            os.kill(workers_of(child)[0], signal.SIGKILL)
+            os.kill(child.children("LokyProcess")[0], signal.SIGKILL)
             child.until(lambda: "A worker was killed" in child.said)
         child.ends_with(0)
 
@@ -138,7 +133,7 @@ def test_joblib_goes_on_after_a_killed_worker(trial):
 def test_no_worker_outlives_its_command(trial, send, number, status):
     with trial.held(job=0, fold=1), started(*trial.words, *JOBLIB) as child:
         child.until(lambda: len(finished_folds(trial.out)) == 4)
-        workers = workers_of(child)
+        workers = child.children("LokyProcess")
         send(child.pid, number)
         child.ends_with(status)
         assert len(workers) == 2

@@ -101,9 +101,10 @@ def test_sync_rebuilds_a_deleted_store_and_ui_serves_a_moved_one(trial, process,
     assert_mlflow_holds_each_once(synced)
 
     served = synced.rename(tmp_path / "moved again")
-    with serving("ui", served) as (_, address), urllib.request.urlopen(
-        f"{address}/api/2.0/mlflow/experiments/get-by-name?experiment_name=tlrun"
-    ) as answer:
+    with (
+        serving("ui", served) as (_, address),
+        urllib.request.urlopen(f"{address}/api/2.0/mlflow/experiments/get-by-name?experiment_name=tlrun") as answer,
+    ):
         assert json.load(answer)["experiment"]["artifact_location"].startswith(served.as_uri())
     assert not out.exists()
 

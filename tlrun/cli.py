@@ -24,11 +24,13 @@ usage: tlrun [-m] [SETTING=VALUE ...]
   tlrun -m strategy=probe,tfe,finetune backbone=resnet18  every combination
 
 settings (tlrun ls lists them all):
-  dataset=  backbone=  strategy=  optimizer=  cv=         choose from a group
+  dataset=  backbone=  strategy=  optimizer=  cv=  selection=  choose from a group
   optimizer.lr=  epochs=  batch_size=  seed=  cv.folds=  cv.repeats=  cv.fold=
   backbone.weights=FILE|random  precision=auto|32|bf16  accelerator=auto|cpu|gpu
   augment.mirror=[horizontal]  augment.rotation=  augment.shift=  augment.colour=
   tune.SETTING=a,b                                        choose inside each training fold
+  cv.reserve=  cv.per_class=                              set a final test aside; train on fewer samples
+  model=folds|refit|none                                  what is kept for tlrun predict
   out=DIR  cache=false
   hydra/launcher=joblib|slurm|slurm_gpu                   run the jobs side by side
   hydra.launcher.n_jobs=  hydra.launcher.partition=  hydra.launcher.timeout_min=

@@ -31,7 +31,7 @@ def checked(jobs: Sequence[Job], remote_gpu: bool = False) -> Iterator[tuple[lis
     """Yields the jobs' plans, and the function to call as each one ends, for MLflow and the progress bar."""
     out = output_folder(jobs[0])
     with Tracker(out) as tracker:
-        plans = distinct_plans(jobs)
+        plans = distinct_plans(jobs, remote_gpu)
         _check_models(plans)
         with writing_to(f"out={out}"):
             (out / "runs").mkdir(parents=True, exist_ok=True)
@@ -102,7 +102,7 @@ class Runner:
 
 
 def _check_models(plans: list[Plan]) -> None:
-    unfinished = [plan for plan in plans if plan.unfinished_folds()]
+    unfinished = [plan for plan in plans if not plan.is_finished()]
     if len(unfinished) < len(plans):
         terminal.note(f"Finished earlier, and skipped: {len(plans) - len(unfinished)} of {len(plans)} jobs.")
     for plan in reversed(unfinished):  # so that the first job's backbone is the one still in memory

@@ -1,50 +1,61 @@
-"""Python loads this into each process of a command. It kills the command at an exact moment, or counts the moments.
+"""Python loads this into each process of a command. It kills the command at a given moment, or counts the moments.
 
 KILL_AT is a kind of moment and its number, such as "cache 3". KILL_CENSUS names a folder for the counts.
+A moment is a file that is written but not yet in place, an SQL statement, or a millisecond of work on the runs.
 """
 
 import os
 import signal
-import sys
+import sqlite3
+import time
+from collections import Counter
+from pathlib import Path
 
 _KIND, _, _NUMBER = os.environ.get("KILL_AT", "").partition(" ")
-_CENSUS = os.environ.get("KILL_CENSUS")
-_IS_COMMAND = os.getpid() == os.getsid(0)
-_counts = {}
+_replace, _connect, _exit = os.replace, sqlite3.connect, os._exit
+_counts, _times = Counter(), []
+
+
+def _kill(*details):
+    os.killpg(os.getsid(0), signal.SIGKILL)
+    os.kill(os.getpid(), signal.SIGKILL)  # the process that fills MLflow has a group of its own
 
 
 def _moment(kind):
-    _counts[kind] = _counts.get(kind, 0) + 1
+    _counts[kind] += 1
     if kind == _KIND and _counts[kind] == int(_NUMBER):
-        os.killpg(os.getsid(0), signal.SIGKILL)
-        os.kill(os.getpid(), signal.SIGKILL)  # the process that fills MLflow has a group of its own
+        _kill()
 
 
-def _hear(event, details):
-    if _IS_COMMAND and "results" in _counts:
-        _moment("anywhere")
-    if event == "os.rename":  # a file is written, and not yet in place
-        target = str(details[1])
-        if "/features/" in target:
-            _moment("cache")
-        elif "/runs/" in target:
-            _moment("results")
-        elif target.endswith("/mlflow.db"):
-            _moment("store-placing")
-    elif event == "sqlite3.connect":
-        _counts["database"] = str(details[0])
-    elif event == "sqlite3.connect/handle":
-        kind = "recording" if "/out/" in _counts["database"] else "store-creation"
-        details[0].set_trace_callback(lambda statement: _moment(kind))
+def replace(source, target):
+    if "/features/" in str(target):
+        _moment("cache")
+    elif str(target).endswith("/mlflow.db"):
+        _moment("store-placing")
+    elif "/runs/" in str(target):
+        _moment("results")
+        if _KIND == "anywhere" and not _times:
+            signal.signal(signal.SIGPROF, _kill)
+            signal.setitimer(signal.ITIMER_PROF, int(_NUMBER) / 1000)
+        _times.append(time.process_time())
+        _counts["anywhere"] = int(1000 * (_times[-1] - _times[0]))
+    _replace(source, target)
 
 
-def _exit_with_census(status, exit_now=os._exit):
-    counts = dict(_counts)
-    with open(f"{_CENSUS}/{os.getpid()}", "w") as file:  # noqa: PTH123
-        file.writelines(f"{kind} {count}\n" for kind, count in counts.items() if kind != "database")
-    exit_now(status)
+def connect(database, *details, **options):
+    connection = _connect(database, *details, **options)
+    kind = "recording" if "/out/" in str(database) else "store-creation"
+    connection.set_trace_callback(lambda statement: _moment(kind))
+    return connection
 
 
-sys.addaudithook(_hear)
-if _CENSUS:
-    os._exit = _exit_with_census
+def leave(status):
+    if _KIND == "anywhere" and _times:  # this command was quicker than the one that was counted
+        _kill()
+    if census := os.environ.get("KILL_CENSUS"):
+        Path(census, str(os.getpid())).write_text("".join(f"{kind} {count}\n" for kind, count in _counts.items()))
+    _exit(status)
+
+
+os.replace, os._exit = replace, leave
+sqlite3.connect = sqlite3.dbapi2.connect = connect

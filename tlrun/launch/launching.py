@@ -58,7 +58,7 @@ def launch(jobs: Sequence[Job], launcher: Launcher) -> list[RunFolder]:
 
         unfinished = []
         for plan in plans:
-            if plan.unfinished_folds():
+            if not plan.is_finished():
                 unfinished.append(plan)
                 continue
             with writing_to(f"out={site.out}"):
@@ -101,7 +101,9 @@ class _Launch:
                 shutil.rmtree(crew.board.path, ignore_errors=True)
 
     def run(self, plans: list[Plan], ended: Callable[[Plan], None]) -> None:
-        board, failures, cut_short = self.crew.board, {}, set()
+        board = self.crew.board
+        failures: dict[int, Failure] = {}
+        cut_short: set[int] = set()
         for number, plan in enumerate(plans):
             board.post(number, Order(plan.job, plan.compute, plan.key))
         waiting = list(range(len(plans)))

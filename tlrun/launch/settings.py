@@ -54,7 +54,7 @@ def _launcher(name: str, typed: dict[str, str]) -> Launcher:
     schema = getattr(importlib.import_module(f"{package}.config"), schema_name)
     types = {field.name: field.type for field in dataclasses.fields(schema) if field.name not in _FIXED}
     defaults = dataclasses.asdict(schema())
-    settings = {key: _OWN_DEFAULTS.get(key, defaults[key]) for key in types}
+    settings: dict[str, Any] = {key: _OWN_DEFAULTS.get(key, defaults[key]) for key in types}
 
     for key, value in [*preset.items(), *typed.items()]:
         setting, dot, option = str(key).partition(".")
@@ -68,6 +68,7 @@ def _launcher(name: str, typed: dict[str, str]) -> Launcher:
 
 
 def _checked(key: str, value: object, annotation: Any) -> Any:
+    read: object
     try:
         if annotation in (str, str | None):
             read = None if value in (None, "null") else str(value)

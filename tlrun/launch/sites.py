@@ -169,7 +169,7 @@ class Slurm(_Submitit):
 
 
 def site_of(launcher: Launcher, out: Path) -> Site:
-    sites = {"joblib": Joblib, "submitit_local": SubmititLocal, "submitit_slurm": Slurm}
+    sites: dict[str, type[Site]] = {"joblib": Joblib, "submitit_local": SubmititLocal, "submitit_slurm": Slurm}
     return sites[launcher.kind](launcher.settings, out)
 
 
