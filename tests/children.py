@@ -49,7 +49,7 @@ class Child:
 def started(*words, module="tlrun", within=(), **environment):
     command = [*map(str, within), sys.executable, "-m", module, *map(str, words)]
     with tempfile.NamedTemporaryFile("a") as log:
-        popen = subprocess.Popen(command, stdout=log, stderr=log, env=os.environ | environment, start_new_session=True)
+        popen = subprocess.Popen(command, stdout=log, stderr=log, env=os.environ | environment, process_group=0)
         try:
             yield Child(popen, log)
         finally:

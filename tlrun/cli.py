@@ -9,6 +9,7 @@ from typing import NoReturn
 
 from tlrun import commands, process, terminal
 from tlrun.errors import InputError, suggestion
+lazy from tlrun.config import catalogue
 
 _HELP = """\
 Find the transfer-learning method that works on your data, by cross-validation.
@@ -38,15 +39,18 @@ settings (tlrun ls lists them all):
 options:
   -m, --multirun   run every combination of comma-separated values
   --cfg            print the configuration and stop
+  --config-dir DIR take options from a folder of your own YAML files too
 
 verbs:"""
 
 
 def main(arguments: Sequence[str]) -> int:
     """The exit status: 0 done, 1 a job failed, 2 bad input, 130 and 143 interrupted."""
-    first = arguments[0] if arguments else ""
     verbs = commands.verbs()
     try:
+        if any(word.startswith("--config-dir") for word in arguments):  # its imports would slow the help
+            arguments = catalogue.without_config_dirs(arguments)
+        first = arguments[0] if arguments else ""
         if first in verbs:
             return importlib.import_module(f"tlrun.commands.{first}").main(arguments[1:])
         if {"-h", "--help"} & set(arguments):

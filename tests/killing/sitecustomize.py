@@ -12,12 +12,13 @@ from collections import Counter
 from pathlib import Path
 
 _KIND, _, _NUMBER = os.environ.get("KILL_AT", "").partition(" ")
+_COMMAND = int(os.environ.setdefault("KILL_GROUP", str(os.getpid())))
 _replace, _connect, _exit = os.replace, sqlite3.connect, os._exit
 _counts, _times = Counter(), []
 
 
 def _kill(*details):
-    os.killpg(os.getsid(0), signal.SIGKILL)
+    os.killpg(_COMMAND, signal.SIGKILL)
     os.kill(os.getpid(), signal.SIGKILL)  # the process that fills MLflow has a group of its own
 
 
