@@ -25,18 +25,14 @@ PAPER_SCANS = 360
 
 # Reads every slice in order, as the features do, and then in a shuffled order, as training from pixels does.
 _EVERY_SLICE = """
-import random, sys, time
+import random, sys
 from tlrun.config.datasets import Volumes
 from tlrun.data import loading
-times = [time.perf_counter()]
 pictures = loading.load(Volumes(path=sys.argv[1])).pictures
-for order in (pictures, *(random.Random(seed).sample(pictures, len(pictures)) for seed in range(2))):
-    times.append(time.perf_counter())
-    for picture in order:
-        picture.load()
-times.append(time.perf_counter())
-print(len(pictures), *(later - earlier for earlier, later in zip(times, times[1:])))
+for picture in [*pictures, *random.Random(0).sample(pictures, len(pictures))]:
+    picture.load()
 """
+_RUN = "dataset=volumes strategy=probe backbone=resnet18 backbone.weights=random backbone.size=32"
 
 
 def plain_loop(folder: Path) -> None:
@@ -82,14 +78,15 @@ def speed(scratch: Path) -> None:
 
 
 def memory(scratch: Path, counts: list[int]) -> None:
-    row("simulated scans", "slices", "as float32", "peak memory", "checking", "in order", "shuffled", "shuffled again")
-    row(*["---"] * 8)
+    row("simulated scans", "slices", "as float32", "reading every slice twice", "a whole run")
+    row(*["---"] * 5)
     for count in counts:
-        root = scans.write_scans(scratch / str(count), count // 2, SARCOMA_SHAPE)
-        done = measure(sys.executable, "-c", _EVERY_SLICE, root / "index.csv", TLRUN_CACHE=str(scratch / "cache"))
-        slices, *times = done.output.splitlines()[-1].split()
-        whole = f"{count * np.prod(SARCOMA_SHAPE) * 4 / 1e6:,.0f} MB"
-        row(count, slices, whole, f"{done.peak_megabytes:.0f} MB", *(f"{float(each):.1f} s" for each in times))
+        table = scans.write_scans(scratch / str(count), count // 2, SARCOMA_SHAPE) / "index.csv"
+        reading = measure(sys.executable, "-c", _EVERY_SLICE, table, TLRUN_CACHE=f"{scratch}/reading")
+        words = (*_RUN.split(), f"dataset.path={table}", f"out={scratch}/out")
+        run = measure(sys.executable, "-m", "tlrun", *words, TLRUN_CACHE=f"{scratch}/run")
+        megabytes = (count * np.prod(SARCOMA_SHAPE) * 4 / 1e6, reading.peak_megabytes, run.peak_megabytes)
+        row(count, f"{count * SARCOMA_SHAPE[0]:,}", *(f"{each:,.0f} MB" for each in megabytes))
 
 
 if __name__ == "__main__":

@@ -216,7 +216,7 @@ def test_several_series_are_offered_as_choices():
     write_dicom("scan", MR[:4], file="mr{}", SeriesNumber=12, SeriesDescription="T1 rectum", Modality="MR")
 
     for series in (None, "arterial"):
-        with pytest.raises(InputError, match=r"2 CT Venous phase \(6 files\); 12 MR T1 rectum \(4 files\).*\.series"):
+        with pytest.raises(InputError, match=r"2 CT Venous phase \(6 files\), 12 MR T1 rectum \(4 files\).*\.series"):
             read("scan", series=series)
     assert [len(read("scan", series=each)) for each in (2, "12", "ct", "VENOUS", "t2|t1")] == [6, 4, 6, 6, 4]
 

@@ -165,6 +165,8 @@ def test_masks_are_never_scans_and_must_fit():
     nibabel.Nifti1Image(LESION.T.astype(np.uint8), np.eye(4)).to_filename(root / "masks/p001.nii.gz")
     with pytest.raises(InputError, match=r"(?s)40 x 32 x 5 voxels, and the scan 40 x 32 x 6.*p001.*mm away"):
         load(root / "index.csv", mask="mask")
+    with pytest.raises(InputError, match="its mask holds measurements"):
+        load(root / "index.csv", mask="*.nii.gz")
     (root / "masks/p002.nii.gz").unlink()
     with pytest.raises(InputError, match="no single file for healthy/p002"):
         load(root / "index.csv", mask="mask")
@@ -244,6 +246,21 @@ def test_copies_are_found_by_whole_volume():
     registered = read(*(write_nifti(f"{at}.nii", atlas + each) for at, each in enumerate(noises)))
     assert not registered.copies.sets()
     assert not fingerprints.seen_before(registered.fingerprints[:1], registered.fingerprints[-1:])
+
+
+def test_given_folds_train_on_no_slice_of_a_tested_scans_copy():
+    root = write_scans("scans", each=3)
+    write_nifti(root / "ill/copy.nii", body([0, 1], lesion=True)[0][:, ::-1])
+    table = pd.read_csv(root / "index.csv").assign(side=["test"] * 2 + ["train"] * 4)
+    table.loc[len(table)] = ["ill/copy.nii", "ill", "new", "", "train"]
+    table.to_csv(root / "index.csv", index=False)
+    samples = load(root / "index.csv", fold="side")
+
+    (fold,) = splits.split(samples, KFold(folds=2), seed=0).folds
+
+    assert len(fold.train) == 4 * 6
+    assert "ill/copy.nii" not in {samples.wholes[at] for at in fold.train}
+    assert len(set(samples.at(np.arange(3, len(samples), 6)).units)) == 6
 
 
 def test_a_second_command_decodes_only_what_changed(decodings):

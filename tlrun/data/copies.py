@@ -14,6 +14,8 @@ class Copies:
     identical: np.ndarray
     alike: np.ndarray
     """Identical, or else re-encoded, resized, mirrored or turned."""
+    wholes: np.ndarray | None = None
+    """Where the samples are parts, such as slices: the parts of one whole share all numbers, and are no copies."""
 
     @classmethod
     def from_matches(cls, contents: Sequence[str | None], pairs: Iterable[tuple[int, int]] = ()) -> Copies:
@@ -22,9 +24,18 @@ class Copies:
         identical = np.array([at if each is None else first.setdefault(each, at) for at, each in enumerate(contents)])
         return cls(identical, joined(identical, pairs))
 
+    def at(self, places: np.ndarray) -> Copies:
+        return Copies(self.identical[places], self.alike[places], None if self.wholes is None else self.wholes[places])
+
+    def of_parts(self, wholes: np.ndarray) -> Copies:
+        """From the copies among wholes, and the position of each part's whole."""
+        return Copies(self.identical[wholes], self.alike[wholes], wholes)
+
     def sets(self) -> list[list[int]]:
+        """A whole's first part stands for it."""
         members = defaultdict(list)
-        for at, number in enumerate(self.alike.tolist()):
+        firsts = np.arange(len(self.alike)) if self.wholes is None else np.unique(self.wholes, return_index=True)[1]
+        for at, number in zip(firsts.tolist(), self.alike[firsts].tolist(), strict=True):
             members[number].append(at)
         return [each for each in members.values() if len(each) > 1]
 

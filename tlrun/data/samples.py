@@ -98,7 +98,7 @@ class Samples:
         return dataclasses.replace(
             self,
             **picked | {name: table.iloc[places].reset_index(drop=True) for name, table in tables.items()},
-            copies=self.copies and Copies(self.copies.identical[places], self.copies.alike[places]),
+            copies=self.copies and self.copies.at(places),
             recordings=self.recordings and self.recordings.at(places),
         )
 

@@ -92,7 +92,7 @@ class Finder:
         wanted = [each for each in found.series if typed is None or label(each).fits(str(typed))]
         apart = found.one_study_each and all(len(each.files) == 1 for each in wanted)
         if (len(wanted) > 1 and not apart) or (len(found.series) > 1 and not wanted):
-            choices = "; ".join(f"{label(each)} ({len(each.files)} files)" for each in found.series)
+            choices = listing((f"{label(each)} ({len(each.files)} files)" for each in found.series), most=20)
             problem = "several series" if wanted else f"no series that fits dataset.series={typed}"
             remedy = "Pick one with dataset.series, by its number, its modality or words of its description"
             self.fault(folder or str(paths[0].parent), f"it holds {problem}: {choices}. {remedy}")

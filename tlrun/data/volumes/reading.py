@@ -9,7 +9,6 @@ import pandas as pd
 
 from tlrun.config.datasets import Volumes
 from tlrun.data import folder, hounsfield, limits, patients
-from tlrun.data.copies import Copies
 from tlrun.data.nouns import OF_SCANS
 from tlrun.data.pixels import Range
 from tlrun.data.samples import Recordings, Samples
@@ -70,7 +69,7 @@ def _samples(gathered: Gathered, settings: Volumes, windows: tuple[Range, ...]) 
         groups=[groups[at] for at in scan_of],
         given_folds=used.given_folds,
         columns=used.columns,
-        copies=_of_first_slices(scan_copies.copies([each.marks for each in facts]), counts),
+        copies=scan_copies.copies([each.marks for each in facts]).of_parts(np.array(scan_of)),
         fingerprints=[prints[at] for at in scan_of],
         recordings=Recordings(
             names=used.ids,
@@ -100,15 +99,6 @@ def _modalities(gathered: Gathered, typed: Modality | None) -> list[Modality]:
             f"{listing(others, most=5)}. Leave them out, with dataset.series={typed.upper()} or dataset.exclude."
         )
     return [typed or each.modality or each.looks_like for each in facts]
-
-
-def _of_first_slices(copies: Copies, counts: list[int]) -> Copies:
-    """A scan's first slice stands for it. Its group brings the others along."""
-    firsts = np.cumsum(counts) - counts
-    spread = np.tile(np.arange(sum(counts)), (2, 1))
-    for numbers, of_scans in zip(spread, (copies.identical, copies.alike), strict=True):
-        numbers[firsts] = pd.Series(firsts).groupby(of_scans).transform("first")
-    return Copies(*spread)
 
 
 def _mixed_patients(groups: list[str], labels: list[str]) -> list[str]:

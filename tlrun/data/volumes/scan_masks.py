@@ -56,6 +56,8 @@ def paths(listed: Listed, settings: Volumes) -> list[Path] | None:
 
 
 def misfit(mask: Facts, scan: Facts) -> str | None:
+    if mask.labels is None:
+        return "its mask holds measurements or probabilities. Save one with 0 outside and a whole number inside"
     if mask.shape != scan.shape:
         shapes = (" x ".join(map(str, each.shape[::-1])) for each in (mask, scan))
         return "its mask has {} voxels, and the scan {}. Resample the mask to the scan".format(*shapes)
