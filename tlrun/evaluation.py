@@ -15,6 +15,7 @@ from tlrun.config.compose import compose
 from tlrun.config.datasets import AnyDataset, ListedFiles
 from tlrun.config.manifest import Manifest, ModelFolder
 from tlrun.config.overrides import Overrides
+from tlrun.config.selection import AnySelection, Everything, SliceList
 from tlrun.config.types import kind_of
 from tlrun.data import describing, loading, names, reserve
 from tlrun.data.folds import Fold, Split
@@ -26,6 +27,7 @@ from tlrun.plan import environment
 from tlrun.results import FORMAT, RunFolder, prediction_rows
 from tlrun.saved import inputs
 from tlrun.seen import Seen
+from tlrun.selection import marks
 from tlrun.tracking.tracker import Tracker
 
 if TYPE_CHECKING:
@@ -40,6 +42,8 @@ class _Tested(Samples):
 
     known: tuple[str, ...]
     caveats: tuple[str, ...]
+    slices: int
+    """How many there were before a list or masks applied."""
 
     @functools.cached_property
     def classes(self) -> list[str]:
@@ -51,14 +55,17 @@ def evaluate(run: Path | str, typed: Overrides, open_model: Callable[[], SavedMo
     folder = ModelFolder.of(run)
     manifest, trained = folder.manifest(), RunFolder(folder.path.resolve().parent)
     out = Path(typed.get("out") or (trained.path.parents[1] if trained.path.parent.name == "runs" else "tlrun-results"))
-    typed = {key: value for key, value in typed.items() if key != "out"}
+    selection, typed = inputs.with_list(manifest.selection, {k: value for k, value in typed.items() if k != "out"})
     with Tracker(out := out.expanduser()) as tracker:
         if on_reserve := on_reserve or not typed:
             dataset, samples = _reserve(trained, typed)
-            tested = _with_known_classes(samples, manifest, ("the reserve: a final test",))
+            caveats = ["the reserve: a final test"]
+            if selection == SliceList():  # the run's own list names the reserve too
+                selection = msgspec.convert(trained.config()["selection"], SliceList)
         else:
             samples = loading.load(dataset := _dataset(manifest, trained, typed))
-            tested = _with_known_classes(samples, manifest, ("external test", *_overlap(Seen.read(folder), samples)))
+            caveats = ["external test", *_overlap(Seen.read(folder), samples)]
+        tested = _tested(samples, manifest, selection, (*caveats, *marks.caveats(selection)))
         for note in tested.notes:
             terminal.note(note)
         model = open_model()
@@ -113,7 +120,9 @@ def _overlap(seen: Seen, samples: Samples) -> list[str]:
     return [f"{len(groups)} group ids were trained on too"] if groups else []
 
 
-def _with_known_classes(samples: Samples, manifest: Manifest, caveats: tuple[str, ...]) -> _Tested:
+def _tested(samples: Samples, manifest: Manifest, selection: AnySelection, caveats: tuple[str, ...]) -> _Tested:
+    """Those of the classes that the model knows, less the slices that a list or masks leave out."""
+    marked = marks.read(selection, samples)
     spellings = {names.folded(name): name for name in manifest.classes}
     labels = [name if name in manifest.classes else spellings.get(names.folded(name), name) for name in samples.labels]
     known = np.flatnonzero([label in manifest.classes for label in labels])
@@ -123,9 +132,12 @@ def _with_known_classes(samples: Samples, manifest: Manifest, caveats: tuple[str
             raise InputError(f"{problem} Give the classes those names.")
         terminal.note(f"{problem} Their {len(labels) - len(known)} samples are left out.")
         caveats = (*caveats, f"unknown classes left out: {listing(unknown)}")
-    kept = dataclasses.replace(samples, labels=labels, positive=manifest.positive).at(known)
+    kept = dataclasses.replace(
+        samples, labels=labels, positive=manifest.positive, notes=(*samples.notes, *marked.notes)
+    )
+    kept = kept.at(known[marked.allowed[known]])
     fields = {field.name: getattr(kept, field.name) for field in dataclasses.fields(kept)}
-    return _Tested(**fields, known=manifest.classes, caveats=caveats)
+    return _Tested(**fields, known=manifest.classes, caveats=caveats, slices=len(known))
 
 
 def _recorded(out: Path, model: SavedModel, samples: _Tested, dataset: AnyDataset, on_reserve: bool) -> RunFolder:
@@ -134,7 +146,7 @@ def _recorded(out: Path, model: SavedModel, samples: _Tested, dataset: AnyDatase
     folder = RunFolder.for_key(out, "-".join(["test", samples.name, settings["backbone"], settings["strategy"]]), key)
     fold = Fold(0, 0, np.arange(0), np.arange(len(samples)))
     split = Split([fold])
-    inherited = [caveat for caveat in model.manifest.caveats if caveat in ("simulated data", "random weights")]
+    inherited = [caveat for caveat in model.manifest.caveats if caveat.endswith(("simulated data", "random weights"))]
     description = {
         "key": key,
         "settings": settings,
@@ -149,9 +161,14 @@ def _recorded(out: Path, model: SavedModel, samples: _Tested, dataset: AnyDatase
         with stopwatch.timing("prediction"):
             probabilities = model.probabilities(samples)
         folder.start(description, _config(model, dataset), samples)
-        untrained: dict[str, Any] = {"train_accuracy": None, "size": {}, "choices": {}, "curve": []}
-        costs = {"seconds": (seconds := stopwatch.lap()), "feature_costs": {"all": seconds.get("features", 0.0)}}
-        folder.save_fold(fold, prediction_rows(samples, fold, probabilities), untrained | costs)
+        record: dict[str, Any] = {"train_accuracy": None, "size": {}, "choices": {}, "curve": []}
+        seconds = stopwatch.lap()
+        record |= {"seconds": seconds, "feature_costs": {"all": seconds.get("features", 0.0)}}
+        fold = dataclasses.replace(fold, test=np.flatnonzero(~np.isnan(probabilities[:, 0])))
+        if not isinstance(model.manifest.selection, Everything):
+            spent = {"features": seconds.get("selection", 0.0)}
+            record["selection"] = {"slices": samples.slices, "kept": len(fold.test), "costs": spent}
+        folder.save_fold(fold, prediction_rows(samples, fold, probabilities[fold.test]), record)
     folder.summarise()
     return folder
 
@@ -165,5 +182,6 @@ def _config(model: SavedModel, dataset: AnyDataset) -> dict[str, Any]:
         "backbone": recipes[0]["backbone"],
         "strategy": {"stages": recipes[0]["stages"]},
         "cv": {"kind": "external"},
+        "selection": msgspec.to_builtins(model.manifest.selection),
         "recipes": recipes,
     }

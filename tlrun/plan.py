@@ -18,6 +18,7 @@ from tlrun.config.datasets import AnyDataset
 from tlrun.config.jobs import starts_afresh
 from tlrun.config.manifest import REFIT, ModelFolder
 from tlrun.config.schema import RANDOM_WEIGHTS, Config, Job
+from tlrun.config.selection import RKNet, SliceList, why_ignored
 from tlrun.data import describing, loading, reserve, splits
 from tlrun.data.folds import Fold, Split
 from tlrun.data.samples import Samples
@@ -26,8 +27,11 @@ from tlrun.errors import InputError
 from tlrun.hashing import digest
 from tlrun.results import FORMAT, RunFolder
 from tlrun.seen import check_sources
+from tlrun.selection import marks
+from tlrun.selection.marks import Marks
 lazy from tlrun.models import weights
 lazy from tlrun.models.compute import settle
+lazy from tlrun.selection import looks
 
 if TYPE_CHECKING:  # a dataclass would resolve a lazy import at once
     from tlrun.models.compute import Compute
@@ -53,7 +57,21 @@ class Plan:
         ]
         tuner = (config.tune.keep, config.tune.folds) if len(models) > 1 else None
         data = (self.samples.key, self.samples.positive, self.split.key, config.protocol)
-        return digest(FORMAT, data, config.selection, models, tuner, config.seed, self.compute.precision)[:12]
+        return digest(FORMAT, data, self._selection(), models, tuner, config.seed, self.compute.precision)[:12]
+
+    @functools.cached_property
+    def marks(self) -> Marks:
+        return marks.read(self.job.config.selection, self.samples)
+
+    def _selection(self) -> object:
+        """A list, examples and weights count by their content. Masks are part of the data's key."""
+        match settings := self.job.config.selection:
+            case RKNet():
+                rest = msgspec.structs.replace(settings, network="", weights=None, examples=None)
+                return rest, looks.identity(settings), digest(self.marks.examples)
+            case SliceList():
+                return SliceList(), digest(self.marks.allowed)
+        return settings
 
     @functools.cached_property
     def folder(self) -> RunFolder:
@@ -88,11 +106,15 @@ class Plan:
         config["cv"]["fold"] = None  # the folder is shared by the jobs of all folds
         if path := config["dataset"].get("path"):
             config["dataset"]["path"] = str(Path(path).expanduser().absolute())
+        if (slices := config["selection"].get("slices")) and Path(slices).expanduser().is_file():
+            config["selection"]["slices"] = str(Path(slices).expanduser().absolute())
         return {"format": FORMAT} | config | {"recipes": msgspec.to_builtins(self.job.recipes)}
 
     def caveats(self) -> list[str]:
         untrained = any(r.backbone.weights == RANDOM_WEIGHTS and not starts_afresh(r.stages) for r in self.job.recipes)
-        return describing.caveats(self.samples) + ["random weights"] * untrained
+        return (
+            describing.caveats(self.samples) + marks.caveats(self.job.config.selection) + ["random weights"] * untrained
+        )
 
     def description(self) -> dict[str, Any]:
         """The part of the summary that is known before any fold has run."""
@@ -142,11 +164,15 @@ def distinct_plans(jobs: Sequence[Job], remote_gpu: bool = False) -> list[Plan]:
     """Reads and checks every job's data, says what there is to know, and drops jobs with the same result."""
     # The data comes first, because a fault in it can be named without waiting for torch.
     source = DataSource()
-    data = [(job, source.samples(job.config), source.split(job.config)) for job in jobs]
+    data = [(job, source.samples(job.config), source.split(job.config)) for job in map(_without_ignored, jobs)]
     notes = [note for job, samples, folds in data for note in job.notes + samples.notes + folds.notes]
     sourced = {(id(folds), *(r.backbone.weights for r in job.recipes)): (job, s, folds) for job, s, folds in data}
     for job, samples, folds in sourced.values():
         notes += check_sources(job.recipes, samples, [fold.test for fold in folds.folds])
+    for job, samples, folds in {(id(f), job.config.selection): (job, s, f) for job, s, f in data}.values():
+        marked = marks.read(job.config.selection, samples)
+        marks.check(job.config.selection, marked, {fold.name: fold.train for fold in folds.folds})
+        notes += marked.notes
     for note in dict.fromkeys(notes):
         terminal.note(note)
 
@@ -154,9 +180,20 @@ def distinct_plans(jobs: Sequence[Job], remote_gpu: bool = False) -> list[Plan]:
     for job, samples, folds in data:
         plan = Plan(job, samples, folds, settle(job, remote_gpu))
         distinct.setdefault((plan.key, job.config.cv.fold), plan)
+    for settings, seed in {
+        (p.job.config.selection, p.job.config.seed) for p in distinct.values() if not p.is_finished()
+    }:
+        if isinstance(settings, RKNet):
+            looks.network_of(settings, seed)  # so that a fault in it is named before any job starts
     if len(distinct) < len(jobs):
         terminal.note(f"Jobs with the same result run once: {len(distinct)} of {len(jobs)} remain.")
     return list(distinct.values())
+
+
+def _without_ignored(job: Job) -> Job:
+    ignored = {key: why for key in job.settings if (why := why_ignored(key, job.config.selection))}
+    settings = {key: value for key, value in job.settings.items() if key not in ignored}
+    return msgspec.structs.replace(job, settings=settings, notes=(*job.notes, *ignored.values()))
 
 
 @functools.cache

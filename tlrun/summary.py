@@ -9,7 +9,7 @@ import pandas as pd
 from tlrun import metrics
 from tlrun.metrics import Tally
 
-ACTIVITIES = ("loading", "features", "training", "prediction")
+ACTIVITIES = ("loading", "selection", "features", "training", "prediction")
 
 
 def summarise(description: dict[str, Any], rows: pd.DataFrame, records: list[dict[str, Any]]) -> dict[str, Any]:
@@ -34,6 +34,7 @@ def summarise(description: dict[str, Any], rows: pd.DataFrame, records: list[dic
         "per_class": pd.DataFrame(by_class, index=classes).assign(samples=pooled.sum(axis=1)).to_dict("index"),
         "confusion": pooled.tolist(),
         "seconds": _seconds(records),
+        **_selection(records),
         "size": records[0]["size"],
         "folds": [
             record | {"metrics": scores, "confusion": matrix.tolist()}
@@ -57,5 +58,18 @@ def _seconds(records: list[dict[str, Any]]) -> dict[str, float]:
     for record in records:
         costs |= Counter(record["feature_costs"])  # folds share a prefix, so it counts once
     # Loading is left out: the first job of a sweep pays it for all.
-    from_empty_cache = costs.total() + spent["training"] + spent["prediction"]
-    return spent | {"total": sum(spent.values()), "from_empty_cache": from_empty_cache}
+    classifying = costs.total() + spent["training"] + spent["prediction"]
+    filters = [Counter(record["selection"]["costs"]) for record in records if "selection" in record]
+    selecting = max((each["features"] for each in filters), default=0.0) + sum(each["clustering"] for each in filters)
+    return spent | {
+        "total": sum(spent.values()),
+        "from_empty_cache": selecting + classifying,
+        "selection_from_empty_cache": selecting,
+        "classifier_from_empty_cache": classifying,
+    }
+
+
+def _selection(records: list[dict[str, Any]]) -> dict[str, Any]:
+    """What became of the slices on the test sides."""
+    slices, kept = (sum(record.get("selection", {}).get(key, 0) for record in records) for key in ("slices", "kept"))
+    return {"selection": {"slices": slices, "kept": kept, "dropped": 1 - kept / slices}} if slices else {}

@@ -19,6 +19,13 @@ REFIT = "all-data"
 _UNSAFE_OPTIONS = ("checkpoint", "pretrained", "cache", "weights")
 
 
+class FilterNetwork(Settings, frozen=True, kw_only=True):
+    """That of selection=rknet, kept like a recipe's."""
+
+    backbone: Backbone
+    checksum: str
+
+
 class Manifest(Settings, frozen=True, kw_only=True):
     format: int = FORMAT
     kept: Literal["folds", "refit"]
@@ -36,6 +43,7 @@ class Manifest(Settings, frozen=True, kw_only=True):
     """Of each recipe's frozen weights."""
     bfloat16: tuple[str, ...]
     """The backbones whose frozen layers ran in it."""
+    filter_network: FilterNetwork | None = None
 
 
 @dataclass(frozen=True)
@@ -78,8 +86,8 @@ class ModelFolder:
             manifest = msgspec.convert(content, Manifest)
         except (OSError, TypeError, msgspec.MsgspecError) as error:
             raise InputError(f"Cannot read {self.manifest_file}: {error}.") from error
-        for recipe in manifest.recipes:
-            if unsafe := [name for name in recipe.backbone.options if name.startswith(_UNSAFE_OPTIONS)]:
+        for each in filter(None, (*manifest.recipes, manifest.filter_network)):
+            if unsafe := [name for name in each.backbone.options if name.startswith(_UNSAFE_OPTIONS)]:
                 raise InputError(f"{self.manifest_file} sets backbone.options.{unsafe[0]}, which a model may not.")
         return manifest
 

@@ -6,16 +6,19 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 import msgspec
+import numpy as np
 from PIL import Image
 
 from tlrun.config.datasets import AnyDataset, Demo, Folder
 from tlrun.config.manifest import Manifest
 from tlrun.config.overrides import Overrides
+from tlrun.config.selection import AnySelection, SliceList
 from tlrun.config.types import kind_of
 from tlrun.data.images import Raster
 from tlrun.data.pixels import Range
 from tlrun.data.samples import Picture, Samples
 from tlrun.errors import InputError
+from tlrun.selection import marks
 
 
 def dataset_of(manifest: Manifest) -> AnyDataset:
@@ -32,11 +35,26 @@ def with_settings(dataset: AnyDataset, typed: Overrides) -> AnyDataset:
         raise InputError(f"Bad setting for dataset={kind_of(dataset)}: {error}.") from error
 
 
+def with_list(selection: AnySelection, typed: Overrides) -> tuple[AnySelection, Overrides]:
+    """The selection with the list that was typed for the new scans, and the other settings."""
+    own = {key.removeprefix("selection."): value for key, value in typed.items() if key.startswith("selection.")}
+    if own and not (isinstance(selection, SliceList) and own.keys() <= set(SliceList.__struct_fields__)):
+        raise InputError(f"The model applies selection={kind_of(selection)} as it was trained. Leave out selection.*.")
+    rest = {key: value for key, value in typed.items() if not key.startswith("selection.")}
+    if "slices" in own:  # a column of the training's table says nothing of this file
+        selection = SliceList()
+    return msgspec.structs.replace(selection, **own), rest
+
+
 def read(inputs: Sequence[Path], manifest: Manifest, typed: Overrides) -> Samples:
+    """Slices that a list or masks leave out are not among the samples."""
+    selection, typed = with_list(manifest.selection, typed)
     dataset = with_settings(dataset_of(manifest), typed)
     paths = [path.expanduser() for path in inputs]
     samples = importlib.import_module(f"tlrun.data.{kind_of(dataset)}").read_unlabelled(paths, dataset)
-    return in_typed_range(samples, dataset)
+    marked = marks.read(selection, samples)
+    samples = replace(samples, notes=(*samples.notes, *marked.notes))
+    return in_typed_range(samples if marked.allowed.all() else samples.at(np.flatnonzero(marked.allowed)), dataset)
 
 
 def in_typed_range[Kind: Samples](samples: Kind, dataset: AnyDataset) -> Kind:

@@ -11,6 +11,8 @@ import pandas as pd
 
 from tlrun import strategy, terminal
 from tlrun.config.manifest import REFIT, Manifest, ModelFolder
+from tlrun.config.schema import Backbone
+from tlrun.config.selection import RKNet
 from tlrun.data.pixels import Range
 from tlrun.data.samples import Picture, Samples
 from tlrun.errors import InputError, listing
@@ -20,6 +22,10 @@ from tlrun.models import backbones, compute, stored
 from tlrun.models.network import Network
 from tlrun.predictor import Predictor
 from tlrun.saved.inputs import as_trained
+from tlrun.selection import masking
+from tlrun.selection.clusters import Clusters
+from tlrun.selection.looks import Looks
+from tlrun.selection.scans import spans
 from tlrun.stages.calibration import Calibration
 
 _BATCH = 128
@@ -33,6 +39,8 @@ class Part:
     predictor: Predictor
     shared_range: Range | None
     """That its recordings were drawn in."""
+    clusters: Clusters | None
+    """Of its slice filter."""
 
 
 class SavedModel:
@@ -43,7 +51,8 @@ class SavedModel:
         self.manifest: Manifest = self.folder.manifest()
         self.classes = list(self.manifest.classes)
         self.store = FeatureStore(compute.as_saved(self.manifest, accelerator), cache=None)
-        self._network = functools.cache(self._checked_network)
+        self._network = functools.cache(self._recipes_network)
+        self._filtered: tuple[Samples, np.ndarray] | None = None
         self.parts = [self._part(name) for name in self._names(fold)]
 
     def __str__(self) -> str:
@@ -60,24 +69,40 @@ class SavedModel:
 
     def pictures(self, samples: Samples, part: Part) -> Sequence[Picture]:
         """The samples as that part would have been shown them in training."""
-        return as_trained(samples, self.manifest, part.shared_range)
+        return masking.shown(self.manifest.selection, as_trained(samples, self.manifest, part.shared_range))
+
+    def kept(self, samples: Samples, part: Part) -> np.ndarray:
+        """Whether that part's slice filter keeps each sample. Lists and masks apply earlier, as scans are read."""
+        if not (part.clusters and isinstance(settings := self.manifest.selection, RKNet)):
+            return np.ones(len(samples), bool)
+        with self.store.stopwatch.timing("selection"):
+            if not self._filtered or self._filtered[0] is not samples:  # the parts share the features
+                self._filtered = samples, self._looks.points(samples)
+            return part.clusters.decide(self._filtered[1], spans(samples).values(), settings.fewest).kept
 
     def probabilities(self, samples: Samples) -> np.ndarray:
-        """Samples x classes. Memory holds the features of one batch at a time."""
+        """Samples x classes. Memory holds the features of one batch at a time.
+
+        A slice gets the mean of the parts whose filter keeps it, and NaN if none does.
+        """
+        kept = np.stack([self.kept(samples, part) for part in self.parts])
         by_range = {part.shared_range: part for part in self.parts}
         drawn = {shared: self.pictures(samples, part) for shared, part in by_range.items()}
         total = np.zeros((len(samples), len(self.classes)))
         with terminal.progress("predicting", len(samples)) as advance:
             for batch in _batches(len(samples)):
-                for part in self.parts:
-                    total[batch] += part.predictor.probabilities(drawn[part.shared_range][batch], self.store)
+                for part, own in zip(self.parts, kept, strict=True):
+                    if len(places := batch.start + np.flatnonzero(own[batch])):
+                        pictures = [drawn[part.shared_range][at] for at in places]
+                        total[places] += part.predictor.probabilities(pictures, self.store)
                 self.store.forget()
                 advance(batch.stop - batch.start)
-        return total / len(self.parts)
+        return total / np.where(kept.any(axis=0), kept.sum(axis=0), np.nan)[:, None]
 
     def label(self, samples: Samples) -> pd.DataFrame:
-        """A row for each sample. A recording's or a group's verdict is that of its samples' mean probability."""
-        rows = pd.DataFrame(self.probabilities(samples), columns=self.classes)
+        """A row for each kept sample. A recording's or a group's verdict is that of their mean probability."""
+        rows = pd.DataFrame(self.probabilities(samples), columns=self.classes).dropna()
+        samples, rows = samples.at(rows.index.to_numpy()), rows.reset_index(drop=True)
         levels = {"recording": samples.wholes} if samples.recordings else {}
         if samples.groups is not None and samples.groups != samples.wholes:
             levels["group"] = samples.groups
@@ -104,14 +129,26 @@ class SavedModel:
             stage = self.manifest.recipes[recipe].stages[-1]
             members.append((recipe, strategy.restore(stage, self._network(recipe), layers, head, len(self.classes))))
         blend = Calibration(state["blend.weights"].numpy(), state["blend.offsets"].numpy())
-        return Part(name, Predictor(members, blend), facts["range"] and tuple(facts["range"]))
+        arrays = {name: value.numpy() for name, value in stored.under("clusters.", state).items()}
+        clusters = Clusters(**arrays) if arrays else None
+        return Part(name, Predictor(members, blend), facts["range"] and tuple(facts["range"]), clusters)
 
-    def _checked_network(self, recipe: int) -> Network:
-        backbone = self.folder.located(self.manifest.recipes[recipe].backbone)
+    @functools.cached_property
+    def _looks(self) -> Looks:
+        settings, saved = self.manifest.selection, self.manifest.filter_network
+        if not (saved and isinstance(settings, RKNet)):
+            raise InputError(f"{self.folder.manifest_file} lacks the network of its slice filter. Copy it again.")
+        return Looks(settings, self._checked_network(saved.backbone, saved.checksum), self.store)
+
+    def _recipes_network(self, recipe: int) -> Network:
+        return self._checked_network(self.manifest.recipes[recipe].backbone, self.manifest.checksums[recipe])
+
+    def _checked_network(self, saved: Backbone, checksum: str) -> Network:
+        backbone = self.folder.located(saved)
         if backbone.weights and not Path(backbone.weights).exists():
             raise InputError(f"{backbone.weights} is missing. Copy the model's whole folder.")
         network = backbones.load(backbone, seed=0)
-        if network.checksum != self.manifest.checksums[recipe]:
+        if network.checksum != checksum:
             raise InputError(f"The weights of {backbone.weights or backbone.name} are not those of the training.")
         return network
 
