@@ -9,6 +9,7 @@ import pandas as pd
 import pytest
 from scans import body, write_nifti
 
+from tlrun import sweep
 from tlrun.config import papers
 from tlrun.models import stored
 
@@ -124,7 +125,7 @@ def test_nothing_outside_the_masks_reaches_the_classifier(select, study):
     before = select("masks").probabilities
     for file in study.glob("[hi]*/*.nii.gz"):
         image = nibabel.load(file)
-        values = np.array(image.dataobj)
+        values = image.get_fdata()
         values[:, 22:] = 100
         nibabel.Nifti1Image(values, image.affine).to_filename(file)
 
@@ -141,7 +142,8 @@ def test_a_refitted_filter_needs_no_masks_and_keeps_no_names(select, tlrun, stud
 
 
 @pytest.mark.parametrize(("kind", "kept"), [("rknet", {2, 3, 4, 5, 6}), ("list", {4}), ("masks", {3, 4, 5})])
-def test_the_reserve_is_selected_too(select, tlrun, tmp_path, kind, kept):
+def test_the_reserve_is_selected_too(select, tlrun, tmp_path, monkeypatch, kind, kept):
+    monkeypatch.setattr("tlrun.evaluation.Tracker", sweep.Tracker)  # the stand-in for MLflow
     (tmp_path / "list.csv").write_text("path,slice\n" + "".join(f"p{number},4\n" for number in range(8)))
     run = select(kind, "selection.slices=list.csv", "cv.reserve=0.25", "dataset.fold=null", "cv.folds=2").run
 

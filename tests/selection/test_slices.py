@@ -47,10 +47,11 @@ def test_it_writes_decisions_kept_slices_and_a_sheet_and_the_decisions_are_a_lis
 
 def test_clusters_follow_content_and_not_the_scanner(slices, study):
     for number in range(4):
-        values, _ = body(number, (9, 32, 40))
-        values[:] = values[4]
-        values[3:6, 10:20, 14:26] += 60
-        write_nifti(study / "two" / f"{number}.nii.gz", np.where(values > -500, values + 120 * (number % 2), values))
+        values = np.random.default_rng(number).integers(-5, 5, (9, 32, 40), np.int16)
+        values[3:6, 4:12, 10:30] += 120
+        values[:, 20:] = 1000 if number % 2 else -1000  # the couch of one of two scanners
+        values[:, :2] = -1000
+        write_nifti(study / "two" / f"{number}.nii.gz", values)
     two = f"dataset.path={study / 'two'}"
 
     assert list(kept(slices(two)).values()) == [[3, 4, 5]] * 4
@@ -122,7 +123,7 @@ def test_no_header_and_no_formula_reaches_the_files(slices, tmp_path):
 def test_a_list_as_people_write_it(slices, study, text):
     Path("list.csv").write_text(text)
 
-    done = slices(f"dataset.path={study / 'ill' / 'p1.nii.gz'}", "selection=list", "selection.slices=list.csv")
+    done = slices("dataset.path=scans/ill/p1.nii.gz", "selection=list", "selection.slices=list.csv")
 
     assert list(kept(done).values()) == [[2, 4, 5]]
 

@@ -6,7 +6,7 @@ from pathlib import Path
 from tlrun import terminal
 from tlrun.commands import _model
 from tlrun.files import replacing, writing_to
-from tlrun.spreadsheet import as_text
+from tlrun.spreadsheet import write_csv
 
 _MOST_VERDICTS_SHOWN = 30
 
@@ -19,15 +19,15 @@ def main(arguments: Sequence[str]) -> int:
     samples, model = _model.samples_and_model(typed)
     with writing_to(to), replacing(to) as partial:
         partial.touch()  # so that a folder that cannot be written to is found before the work
-        rows = model.label(samples)
-        texts = {name: rows[name].map(as_text) for name in rows.select_dtypes(exclude="number")}
-        rows.assign(**texts).to_csv(partial, index=False)
+        write_csv(rows := model.label(samples), partial)
 
     for level in ("group", "recording"):
         if level in rows and len(verdicts := rows.drop_duplicates(level)) <= _MOST_VERDICTS_SHOWN:
             shown = verdicts[[level, f"{level}_predicted", f"{level}_probability"]]
             terminal.print_table([level, "verdict", "probability"], [(a, b, f"{p:.3f}") for a, b, p in shown.values])
             break
+    if len(rows) < len(samples):
+        print(f"The slice filter dropped {len(samples) - len(rows)} of {len(samples)} slices.")
     counts = ", ".join(f"{count} {name}" for name, count in rows["predicted"].value_counts().items())
     print(f"Predicted: {counts}.\nPredictions: {to}")
     return 0

@@ -2,12 +2,13 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Collection
+from collections.abc import Collection, Iterator
+from contextlib import contextmanager
 from pathlib import Path
 
 from tlrun.errors import InputError, listing
 from tlrun.files import replacing
-from tlrun.hashing import digest
+from tlrun.hashing import file_digest
 
 _JOURNAL = ".tlrun-slices"
 
@@ -30,14 +31,14 @@ class Destination:
                 "since. Move that away, or name another folder with --to."
             )
 
-    def write(self, name: str, content: bytes) -> None:
-        """The journal comes first, so that a command that is stopped leaves no file that seems to be the user's."""
-        self._lines[name] = f"{digest(content)} {name}\n"
-        self._folder.mkdir(parents=True, exist_ok=True)
-        with self._journal.open("a") as journal:
-            journal.write(self._lines[name])
+    @contextmanager
+    def file(self, name: str) -> Iterator[Path]:
+        """Yields a path to write to. It is noted before it takes its name, so that a stop leaves no unknown file."""
         with replacing(self._folder / name) as partial:
-            partial.write_bytes(content)
+            yield partial
+            self._lines[name] = f"{file_digest(partial)} {name}\n"
+            with self._journal.open("a") as journal:
+                journal.write(self._lines[name])
 
     def finish(self) -> None:
         """Removes what an earlier command wrote, and this one did not."""
@@ -51,4 +52,4 @@ class Destination:
     def _is_own(self, name: str) -> bool:
         path = self._folder / name
         is_inside = path.resolve().is_relative_to(self._folder.resolve())
-        return is_inside and path.is_file() and digest(path.read_bytes()) in self._earlier.get(name, ())
+        return is_inside and path.is_file() and file_digest(path) in self._earlier.get(name, ())

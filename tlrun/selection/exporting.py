@@ -1,13 +1,11 @@
 """What `tlrun slices` writes: the decisions, the kept slices and a contact sheet. They hold pixels and paths alone."""
 
-import io
 import itertools
 import re
 from collections.abc import Iterable, Sequence
 
 import numpy as np
 import pandas as pd
-from PIL import Image
 
 from tlrun import terminal
 from tlrun.data.samples import Picture, Samples
@@ -15,7 +13,7 @@ from tlrun.selection import lists, sheet
 from tlrun.selection.clusters import Decisions
 from tlrun.selection.destination import Destination
 from tlrun.selection.scans import spans
-from tlrun.spreadsheet import as_text
+from tlrun.spreadsheet import write_csv
 
 DECISIONS, SHEET, KEPT = "decisions.csv", "sheet.png", "kept"
 
@@ -32,16 +30,19 @@ def write(
     to.check([DECISIONS, SHEET, *files.values()])
     with terminal.progress("writing", len(files)) as advance:
         for at, name in files.items():
-            to.write(name, _png(shown[at].load()))
+            with to.file(name) as path:
+                shown[at].load().save(path, "PNG", compress_level=1)
             advance(1)
     pictures = [own if is_kept else whole for own, whole, is_kept in zip(shown, samples.pictures, kept, strict=True)]
-    to.write(SHEET, _png(sheet.draw(pictures, kept, scans)))
+    with to.file(SHEET) as path:
+        sheet.draw(pictures, kept, scans).save(path, "PNG")
     table = pd.DataFrame(
-        {lists.SCAN: map(as_text, samples.wholes), lists.SLICE: numbers, lists.KEPT: kept.astype(int)}
+        {lists.SCAN: samples.wholes, lists.SLICE: numbers, lists.KEPT: kept.astype(int)}
         | ({"cluster": decisions.cluster, "distance": decisions.distance.round(4)} if decisions else {})
         | {"file": [files.get(at, "") for at in range(len(samples))]}
     )
-    to.write(DECISIONS, table.to_csv(index=False).encode())
+    with to.file(DECISIONS) as path:
+        write_csv(table, path)
     to.finish()
 
 
@@ -55,8 +56,3 @@ def _folders(scans: Iterable[str]) -> dict[str, str]:
         folders[scan] = next(name for name in names if name.casefold() not in taken)
         taken.add(folders[scan].casefold())
     return folders
-
-
-def _png(image: Image.Image) -> bytes:
-    image.save(buffer := io.BytesIO(), "PNG", compress_level=1)
-    return buffer.getvalue()
