@@ -9,7 +9,7 @@ import time
 from collections import Counter
 
 MARK = "shares: "
-_NETWORK = {"Prefix.run", "Trainer.fit", "Model.log_probabilities", "activation_map"}
+_NETWORK = {"Prefix.outputs", "Trainer.fit", "Model.log_probabilities", "activation_map"}
 
 
 def _activity(thread: int) -> str:

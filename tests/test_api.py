@@ -55,7 +55,7 @@ def test_it_can_be_called_twice_and_leaves_the_caller_alone(data, tmp_path):
 
 def test_features_come_from_the_cache_in_the_samples_order(data, images, monkeypatch):
     values, samples = api.extract_features(*data)
-    monkeypatch.setattr("tlrun.models.prefix.Prefix.run", None)
+    monkeypatch.setattr("tlrun.models.prefix.Prefix.outputs", None)
     (images / samples["sample"][0]).unlink()
 
     again, rest = api.extract_features(*data)

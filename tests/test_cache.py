@@ -21,13 +21,13 @@ TFT = ("strategy=tft", "epochs=2", "precision=32")
 @pytest.fixture
 def computed(monkeypatch):
     """The distinct pictures that went through a prefix since the list was cleared."""
-    seen, run = set(), Prefix.run
+    seen, run = set(), Prefix.outputs
 
     def counting(self, pictures, *rest):
         seen.update(each.digest for each in pictures)
         return run(self, pictures, *rest)
 
-    monkeypatch.setattr(Prefix, "run", counting)
+    monkeypatch.setattr(Prefix, "outputs", counting)
     return seen
 
 

@@ -2,11 +2,11 @@
 
 import itertools
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from contextlib import nullcontext
 from dataclasses import dataclass, field
 from pathlib import Path
-from weakref import WeakKeyDictionary
+from weakref import WeakKeyDictionary, WeakSet
 
 import numpy as np
 import torch
@@ -17,7 +17,7 @@ from tlrun.cache import Cache, Shard
 from tlrun.config.schema import Flip
 from tlrun.data.samples import Picture
 from tlrun.models.compute import Compute
-from tlrun.models.network import Network
+from tlrun.models.network import POOLED, Network
 from tlrun.models.prefix import Prefix
 from tlrun.stopwatch import Stopwatch
 
@@ -48,13 +48,11 @@ class _Shelf:
     key: str
     rows: dict[str, Tensor] = field(default_factory=dict)
     costs: dict[str, float] = field(default_factory=dict)
-    row_bytes: int = 0
     bytes_in_memory: int = 0
 
     def add(self, shard: Shard) -> None:
         self.rows.update(zip(shard.ids, shard.values, strict=True))
         self.costs.update(dict.fromkeys(shard.ids, shard.seconds / len(shard.ids)))
-        self.row_bytes = shard.values[0].nbytes
 
 
 class FeatureStore:
@@ -63,20 +61,29 @@ class FeatureStore:
         self.compute, self.cache = compute, cache
         self._workers, self._memory_budget = sharing_cache, MEMORY_BUDGET / sharing_memory
         self.stopwatch = Stopwatch()
-        self._prefixes: WeakKeyDictionary[Network, dict[str, Prefix]] = WeakKeyDictionary()
+        self._prefixes: WeakKeyDictionary[Network, dict[tuple[str, bool], Prefix]] = WeakKeyDictionary()
         self._shelves: WeakKeyDictionary[Prefix, dict[Flip | None, _Shelf]] = WeakKeyDictionary()
+        self._paired: WeakSet[Network] = WeakSet()
         self._costs: dict[str, dict[str, float]] = {}
         self._live_seconds = 0.0
 
+    def expect(self, reads: Iterable[tuple[Network, str]]) -> None:
+        """Where both a network's pooled depths and its deepest layer will be read, one pass then gives both."""
+        wanted = set(reads)
+        for network, layer in wanted:
+            if layer == POOLED and (network, network.deepest) in wanted:
+                self._paired.add(network)
+
     def rows(self, network: Network, layer: str, pictures: Sequence[Picture], flip: Flip | None = None) -> Rows:
         with self.stopwatch.timing("features"):
-            prefix = self._prefix(network, layer)
-            shelves = self._shelves.setdefault(prefix, {})
-            shelf = shelves[flip] = shelves.get(flip) or _Shelf(prefix.key(flip))
-            if not self._fill(shelf, prefix, pictures, flip, None if network.tuned else self.cache):
+            layers = [layer, network.deepest] if layer == POOLED and network in self._paired else [layer]
+            shelves = [self._shelf(self._prefix(network, each), flip) for each in layers]
+            shelf, cache = shelves[0], None if network.tuned else self.cache
+            if not self._fill(shelves, self._prefix(network, layer), pictures, flip, cache):
                 return Rows(lambda places: self.live(network, layer, [pictures[at] for at in places], flip), held=False)
         ids = [picture.digest for picture in pictures]
-        self._costs.setdefault(shelf.key, {}).update({name: shelf.costs[name] for name in ids})
+        if not (network in self._paired and layer == network.deepest):  # or else its pass would count twice
+            self._costs.setdefault(shelf.key, {}).update({name: shelf.costs[name] for name in ids})
         held = [shelf.rows[name] for name in ids]
         return Rows(lambda places: torch.stack([held[at] for at in places]), held=True)
 
@@ -98,6 +105,7 @@ class FeatureStore:
 
     def start_job(self) -> None:
         """Lets go of what earlier jobs kept, where that would crowd this one out."""
+        self._paired.clear()
         if self.cache:
             self.cache.release()
         if self._bytes_in_memory() > self._memory_budget / 2:
@@ -109,9 +117,10 @@ class FeatureStore:
         self._costs.clear()
 
     def _fill(
-        self, shelf: _Shelf, prefix: Prefix, pictures: Sequence[Picture], flip: Flip | None, cache: Cache | None
+        self, shelves: list[_Shelf], prefix: Prefix, pictures: Sequence[Picture], flip: Flip | None, cache: Cache | None
     ) -> bool:
-        """Puts every picture on the shelf, unless neither the cache nor memory has room."""
+        """Puts every picture on the first shelf, unless neither the cache nor memory has room. Others get what comes free."""
+        shelf = shelves[0]
         missing = {picture.digest: picture for picture in pictures if picture.digest not in shelf.rows}
         seen: set[Path] = set()
 
@@ -125,7 +134,7 @@ class FeatureStore:
         read_new_shards()
         if not missing:
             return True
-        row_bytes = shelf.row_bytes or prefix.run([next(iter(missing.values()))], flip, lambda steps: None).nbytes
+        row_bytes = prefix.row_bytes
         size = row_bytes * len(missing)
         if cache and not cache.make_room(size):
             cache = None
@@ -140,9 +149,12 @@ class FeatureStore:
                     advance(read_new_shards())  # after claiming, because their last holder may just have finished
                     if names := [name for name in claimed if name in missing]:
                         start = time.perf_counter()
-                        values = prefix.run([missing[name] for name in names], flip, advance)
-                        shard = Shard(names, values, time.perf_counter() - start)
-                        shelve(cache.write(shelf.key, shard) if cache else shard)
+                        outputs = prefix.outputs([missing.pop(name) for name in names], flip, advance)
+                        seconds = time.perf_counter() - start
+                        # The claimed shelf's shard comes last, because other processes take it as the sign of both.
+                        for each, values in reversed([*zip(shelves, outputs, strict=True)]):
+                            shard = Shard(names, values, seconds)
+                            each.add(cache.write(each.key, shard) if cache else shard)
                 polls = 0 if claimed else polls + 1
                 if polls == _SILENT_POLLS:
                     terminal.note("Waiting for another tlrun process, which computes the same features.")
@@ -157,11 +169,18 @@ class FeatureStore:
             return most
         return min(most, max(_FEWEST_SHARED_ROWS, missing // (4 * self._workers)))
 
+    def _shelf(self, prefix: Prefix, flip: Flip | None) -> _Shelf:
+        shelves = self._shelves.setdefault(prefix, {})
+        if flip not in shelves:
+            shelves[flip] = _Shelf(prefix.key(flip))
+        return shelves[flip]
+
     def _prefix(self, network: Network, layer: str) -> Prefix:
         prefixes = self._prefixes.setdefault(network, {})
-        if layer not in prefixes:
-            prefixes[layer] = Prefix(network, layer, self.compute)
-        return prefixes[layer]
+        key = (layer, layer == POOLED and network in self._paired)
+        if key not in prefixes:
+            prefixes[key] = Prefix(network, layer, self.compute, and_deepest=key[1])
+        return prefixes[key]
 
     def _bytes_in_memory(self) -> int:
         return sum(shelf.bytes_in_memory for shelves in self._shelves.values() for shelf in shelves.values())

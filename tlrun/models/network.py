@@ -66,15 +66,20 @@ class Network:
     def up_to(self, layer: str) -> fx.GraphModule:
         return self.pooled() if layer == POOLED else self.between("input", layer)
 
-    def pooled(self) -> fx.GraphModule:
+    @property
+    def deepest(self) -> str:
+        return max(self.depths, key=self.position)
+
+    def pooled(self, and_deepest: bool = False) -> fx.GraphModule:
         """From the input to every pooling of every depth, shaped samples x poolings x channels."""
-        graph, copies = self._copy_span("input", max(self.depths, key=self.position))
+        graph, copies = self._copy_span("input", self.deepest)
         pools = []
         for depth in self.depths:
             # At once, before a later layer can overwrite the activations in place.
             with graph.inserting_after(node := copies[self.position(depth)]):
                 pools.append(graph.call_function(pool, (node, tuple(self.layout))))
-        graph.output(graph.call_function(torch.cat, (pools, 2)))
+        together = graph.call_function(torch.cat, (pools, 2))
+        graph.output((together, copies[self.position(self.deepest)]) if and_deepest else together)
         return fx.GraphModule(self.graph, graph)
 
     @functools.cached_property
