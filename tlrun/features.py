@@ -119,7 +119,7 @@ class FeatureStore:
     def _fill(
         self, shelves: list[_Shelf], prefix: Prefix, pictures: Sequence[Picture], flip: Flip | None, cache: Cache | None
     ) -> bool:
-        """Puts every picture on the first shelf, unless neither the cache nor memory has room. Others get what comes free."""
+        """Puts every picture on the first shelf, if the cache or memory has room. The others get what comes free."""
         shelf = shelves[0]
         missing = {picture.digest: picture for picture in pictures if picture.digest not in shelf.rows}
         seen: set[Path] = set()
