@@ -13,7 +13,9 @@ def configurations(done):
     return list(yaml.safe_load_all(done.stdout))
 
 
-@pytest.mark.parametrize("name", [name for name in papers.available() if not name.startswith(("aav/", "rknet/"))])
+@pytest.mark.parametrize(
+    "name", [name for name in papers.available() if not name.startswith(("aav/", "atdl/", "rknet/"))]
+)
 def test_every_table_runs_on_the_tiny_network(train, name):
     done = train(f"paper={name}", "epochs=1", "cv=holdout")
 

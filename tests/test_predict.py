@@ -12,6 +12,7 @@ from tlrun.config import catalogue
 
 QUICK = ("epochs=1", "batch_size=8")
 OWN_WORDS = {"auto": ["tune.candidates=['strategy=probe','strategy=attention','strategy=probe backbone.size=48']"]}
+OWN_WORDS["atdl_same_labels"] = ["backbone.options.num_classes=2"]
 
 
 def predicted(tlrun, *words):

@@ -5,7 +5,7 @@ import time
 from dataclasses import dataclass
 
 from tlrun import strategy
-from tlrun.config.schema import AnyStage, Estimator, Job, Train
+from tlrun.config.schema import Descent, Job
 from tlrun.data.folds import Split
 from tlrun.data.samples import Samples
 from tlrun.models import backbones
@@ -44,20 +44,14 @@ def cost(job: Job, samples: Samples, split: Split) -> Cost:
         strategy.check(recipe, config.seed)
         network = backbones.load(recipe.backbone, config.seed)
         for stage in recipe.stages:
-            prefix = Prefix(network, _frozen_layer(stage), compute)
+            prefix = Prefix(network, stage.reads or POOLED, compute)
             each = of_one_picture(prefix)
             views = itertools.product((None, *getattr(stage, "flips", ())), range(len(fixed_views([], stage.augment))))
             frozen |= {(prefix.key(None), view): each for view in views}
-            if isinstance(stage, Train) and stage.output != stage.frozen:
-                suffix = of_one_picture(Prefix(network, stage.output, compute)).seconds - each.seconds
+            if isinstance(stage, Descent) and stage.tunes_up_to not in (None, stage.reads):
+                suffix = of_one_picture(Prefix(network, str(stage.tunes_up_to), compute)).seconds - each.seconds
                 training += max(suffix, 0) * _STEP_IN_FORWARD_PASSES * stage.epochs * trained_on
     return Cost(
         training + len(samples) * sum(each.seconds for each in frozen.values()),
         config.cache * len(samples) * sum(each.cache_bytes for each in frozen.values()),
     )
-
-
-def _frozen_layer(stage: AnyStage) -> str:
-    if isinstance(stage, Train):
-        return stage.frozen
-    return stage.layer if isinstance(stage, Estimator) else POOLED

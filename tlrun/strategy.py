@@ -26,15 +26,17 @@ def fit(recipe: Recipe, lesson: Lesson, seed: int) -> Fitted:
         start = Start(recipe.backbone, backbones.load(recipe.backbone, seed))
     curve: list[dict[str, float]] = []
     choices: dict[str, object] = {}
+    findings: dict[str, object] = {}
     for number, stage in enumerate(recipe.stages):
         fitted: Fitted = _module(stage).fit(stage, lesson.for_stage(recipe, number), start)
         start = fitted.next
         before = curve[-1] if curve else {"step": 0, "epoch": 0}
         curve += [point | {axis: before[axis] + point[axis] for axis in ("step", "epoch")} for point in fitted.curve]
         choices |= fitted.choices
+        findings |= fitted.findings
     # After an earlier stage has trained on all samples, none is truly held out.
     held_out = fitted.held_out if len(recipe.stages) == 1 else None
-    return dataclasses.replace(fitted, curve=curve, choices=choices, held_out=held_out)
+    return dataclasses.replace(fitted, curve=curve, choices=choices, findings=findings, held_out=held_out)
 
 
 def restore(last: AnyStage, untrained: Network, layers: State, head: State, classes: int) -> Model:

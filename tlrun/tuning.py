@@ -66,7 +66,7 @@ def _best(held_out: np.ndarray, targets: np.ndarray) -> int:
 
 
 def _record(fitted: Fitted, **chosen: object) -> dict[str, Any]:
-    return {
+    return fitted.findings | {
         "train_accuracy": fitted.train_accuracy,
         "size": fitted.size,
         "choices": chosen | fitted.choices,

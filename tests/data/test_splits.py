@@ -132,3 +132,24 @@ def test_each_site_is_left_out_in_turn(train, refusal, images):
     tested = {row.sample: names[row.fold] for row in done.predictions.itertuples()}
     assert tested == index.set_index("path")["part"].map(sites).to_dict()
     assert "These groups lie in more than one" in refusal(*table(images, "cv=leave_out", "cv.column=scanner"))
+
+
+@given(st.lists(st.integers(4, 12), min_size=2, max_size=4), st.integers(1, 8), SEEDS, st.booleans())
+def test_subsets_are_nested_and_leave_the_test_side_alone(counts, most, seed, in_groups):
+    labels = [str(label) for label, count in enumerate(counts) for _ in range(count)]
+    samples = samples_of(labels, [str(at // 2) for at in range(len(labels))] if in_groups else None)
+    small, large, whole = (split(samples, KFold(folds=2, per_class=n), seed).folds for n in (most, most + 1, None))
+
+    for few, more, every in zip(small, large, whole, strict=True):
+        assert set(few.train) <= set(more.train) <= set(every.train)
+        assert few.test.tolist() == more.test.tolist() == every.test.tolist()
+        available = np.bincount(samples.targets[every.train])
+        assert np.bincount(samples.targets[few.train]).tolist() == np.minimum(available, most).tolist()
+
+
+def test_a_subset_takes_whole_groups_first_and_a_short_class_is_named():
+    samples = samples_of("a" * 40 + "b" * 8, [str(at // 4) for at in range(48)])
+    made = split(samples, KFold(folds=2, per_class=8), seed=0)
+
+    assert [len({samples.groups[at] for at in fold.train}) for fold in made.folds] == [3, 3]
+    assert "b (4)" in made.notes[-1]

@@ -121,9 +121,9 @@ def test_a_training_that_is_broken_off_goes_on_to_the_same_result(train, monkeyp
 
     def counted(module, batch):
         steps.append(module.epoch)
-        if module.epoch > 2 and len(steps) == steps.index(2) + 2 and breaking:
+        step(module, batch)
+        if module.epoch > 2 and breaking:
             raise RuntimeError("the power went")
-        return step(module, batch)
 
     monkeypatch.setattr(Classifier, "training_step", counted)
     breaking = True
@@ -137,3 +137,29 @@ def test_a_training_that_is_broken_off_goes_on_to_the_same_result(train, monkeyp
     assert resumed.probabilities.equals(whole.probabilities)
     assert resumed.summary["folds"][0]["curve"] == whole.summary["folds"][0]["curve"]
     assert not list(resumed.run.glob(".training*"))
+
+
+@pytest.mark.parametrize(
+    "words", [["strategy=tft", "strategy.flips=[vertical]"], ["strategy=finetune", "curves.every=2"]]
+)
+def test_bursts_of_steps_change_neither_weights_nor_curve(monkeypatch, words):
+    together, _, weights = fit(*words)
+    monkeypatch.setattr("tlrun.stages.datamodule._BURST_BYTES", 0)
+    singly, _, single_weights = fit(*words)
+
+    assert moved(weights, single_weights) == set()
+    assert together.curve == singly.curve
+
+
+def test_frozen_batch_norm_keeps_its_statistics():
+    _, before, after = fit("strategy=finetune", "strategy.batch_norm=frozen", "strategy.patience=5")
+
+    assert "bn1.weight" in moved(before, after)
+    assert not [name for name in moved(before, after) if "running" in name]
+
+
+def test_an_svm_is_not_calibrated_on_samples_that_its_layers_were_tuned_on():
+    tuned, frozen = (fit("strategy=iris_svm", f"strategy.frozen={cut}")[0].model.head for cut in ("top", "pool"))
+
+    assert (tuned.weights.tolist(), tuned.offsets.tolist()) == ([1], [0, 0])
+    assert frozen.weights.tolist() != [1]

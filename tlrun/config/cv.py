@@ -12,6 +12,7 @@ class CV(Settings, tag_field="kind", frozen=True, kw_only=True):
     fold: Index | None = None
     given: bool = True
     reserve: Share | None = None
+    per_class: Count | None = None
 
 
 class KFold(CV, tag="kfold", frozen=True, kw_only=True):

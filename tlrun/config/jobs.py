@@ -1,15 +1,30 @@
 """Turns overrides into a job: its configuration, its recipes, and the settings that it ignores."""
 
+import math
+
 lazy from msgspec import structs
 
-from tlrun.config import catalogue, overrides
+from tlrun.config import catalogue, overrides, selection
 from tlrun.config.compose import compose
 from tlrun.config.manifest import ModelFolder, source_of
 from tlrun.config.overrides import Overrides, as_typed, tuned_key
-from tlrun.config.schema import RANDOM_WEIGHTS, AnyStage, Backbone, Config, Estimator, Job, Recipe, Ridge, Train
+from tlrun.config.schema import (
+    RANDOM_WEIGHTS,
+    AnyStage,
+    Backbone,
+    Config,
+    Denoise,
+    Descent,
+    Estimator,
+    Job,
+    Recipe,
+    Relate,
+    Ridge,
+    Train,
+)
 from tlrun.errors import InputError, listing
 
-_EXAMPLE_STRATEGY = {Train: "finetune", Ridge: "probe", Estimator: "svm"}
+_EXAMPLE_STRATEGY = {Train: "finetune", Ridge: "probe", Estimator: "svm", Relate: "atdl", Denoise: "atdl_source"}
 _TUNABLE = ("backbone", "strategy", *catalogue.INHERITED_BY_STAGES)
 # These change where or how fast a result is made, or are described by the data itself.
 NOT_DISTINGUISHING = ("out", "cache", "model", "accelerator", "cv.fold", "dataset.path", "dataset.root")
@@ -24,14 +39,21 @@ def job(typed: Overrides) -> Job:
         for line in config.tune.candidates or [""]
         for candidate in overrides.grid(overrides.parse(line.split(), sweep=True) | tuned)
     ]
-    recipes = tuple(_recipe(fixed, candidate, choices) for candidate in candidates)
+    distinct: dict[str, Recipe] = {}  # a tuned setting that the strategy ignores makes no new candidate
+    for recipe in (_recipe(fixed, candidate, choices) for candidate in candidates):
+        distinct.setdefault(repr((recipe.backbone, recipe.stages)), recipe)
+    recipes = tuple(distinct.values())
 
     settings = {key: as_typed(value) for key, value in (choices | _defaults_worth_showing(config) | typed).items()}
     settings["backbone"] = settings.pop("backbone.name", settings["backbone"])
     if source := source_of(config.backbone):
         settings["backbone"] = source.manifest().settings["backbone"]
         settings["backbone.weights"] = source.path.resolve().parent.name
-    ignored = {key: why for key in [*settings, *typed] if (why := _why_ignored(key, recipes, choices["strategy"]))}
+    ignored = {
+        key: why
+        for key in [*settings, *typed]
+        if (why := _why_ignored(key, recipes, choices["strategy"]) or selection.why_ignored(key, config.selection))
+    }
     return Job(
         config=config,
         recipes=recipes,
@@ -50,15 +72,43 @@ def _recipe(fixed: Overrides, candidate: Overrides, choices: dict[str, str]) -> 
             key: value for key, value in fixed.items() if not key.startswith("backbone.") or value == RANDOM_WEIGHTS
         }
     config, _ = compose(fixed | candidate)
-    stages, backbone = config.strategy.stages, config.backbone
-    if not stages:
-        raise InputError("A strategy needs at least one stage.")
+    backbone = config.backbone
     if source := source_of(backbone):
         backbone = _of_source(source, backbone, fixed | candidate)
+        config, _ = compose(fixed | candidate | {"backbone.lr_factor": backbone.lr_factor})  # stages refer to it
+    stages = tuple(map(_with_own_epochs, config.strategy.stages))
+    _check_order(stages)
     if starts_afresh(stages):
         backbone = structs.replace(backbone, weights=RANDOM_WEIGHTS)
     name = " ".join(f"{key}={as_typed(value)}" for key, value in candidate.items())
     return Recipe(name=name, backbone=backbone, stages=stages)
+
+
+def _with_own_epochs(stage: AnyStage) -> AnyStage:
+    if not isinstance(stage, Descent):
+        return stage
+    first, last = (math.ceil(round(share * stage.epochs, 6)) for share in stage.of_epochs)
+    return structs.replace(stage, epochs=max(1, last - first), of_epochs=(0.0, 1.0))
+
+
+def _check_order(stages: tuple[AnyStage, ...]) -> None:
+    if not stages or isinstance(stages[-1], Denoise):
+        raise InputError("A strategy needs at least one stage, and its last must classify.")
+    related = None
+    for stage in stages:
+        related = stage.output if isinstance(stage, Relate) else related
+        if isinstance(stage, Train) and (stage.head == "nearest") != (stage.output == related):
+            raise InputError("strategy.head=nearest and a relate stage on the same output go together, as in atdl.")
+
+
+def check_labels(recipes: tuple[Recipe, ...], classes: list[str]) -> None:
+    """A kept output layer must have been trained on the same classes."""
+    for recipe in recipes:
+        if any(isinstance(stage, Train) and stage.head == "none" for stage in recipe.stages):
+            source = source_of(recipe.backbone)
+            if list(source.manifest().classes) != classes if source else recipe.backbone.weights is None:
+                has = f"It has: {listing(source.manifest().classes)}." if source else "Set backbone.weights=RUN."
+                raise InputError(f"To keep the output layer, a source needs the classes {listing(classes)}. {has}")
 
 
 def _of_source(source: ModelFolder, typed: Backbone, words: Overrides) -> Backbone:
@@ -99,4 +149,4 @@ def _why_ignored(key: str, recipes: tuple[Recipe, ...], strategy: str) -> str | 
 
 
 def starts_afresh(stages: tuple[AnyStage, ...]) -> bool:
-    return isinstance(stages[0], Train) and stages[0].reinitialise == "input"
+    return stages[0].ignores_weights

@@ -58,6 +58,8 @@ class PaperFigure(Settings, frozen=True, kw_only=True):
         "curves",
         "trend",
         "class_accuracy",
+        "relation_vectors",
+        "distances",
     ]
     setting: str | None = None
 
@@ -65,6 +67,8 @@ class PaperFigure(Settings, frozen=True, kw_only=True):
 class Published(Settings, frozen=True, kw_only=True):
     run: str
     where: str
+    source: str = ""
+    """A word in the name of the source model's run, where a table has several."""
     values: dict[str, Annotated[str, Meta(pattern=r"^-?\d+(\.\d+)?$")]] = {}
     confusions: tuple[tuple[tuple[Annotated[str, Meta(pattern=r"^\d+$")], ...], ...], ...] = ()
     """One for each fold, with a row for each true class, in the order of the paper's `classes`."""
@@ -78,6 +82,8 @@ class Paper(Settings, frozen=True, kw_only=True):
     source: str
     settings: str = ""
     as_published: str = ""
+    needs: dict[str, str] = {}
+    """Settings that only the user can give, each with what to give."""
     grids: Annotated[tuple[str, ...], Meta(min_length=1)]
     classes: tuple[str, ...] = ()
     rank: Criterion = Criterion()
@@ -117,7 +123,11 @@ def expand(words: Sequence[str], *, sweep: bool) -> tuple[Study | None, list[Ove
         raise InputError(f"{SAME_DATA} takes true or false, and goes with paper=NAME. See tlrun ls paper.")
 
     name, paper = _load(own["paper"])
-    fixed, lines = _axes(paper.settings), map(_axes, paper.grids)
+    for key in paper.needs.keys() - {overrides.tuned_key(key) or key for key in typed}:
+        raise InputError(f"paper={name} needs {key}: {paper.needs[key]}")
+    # A value that the user sets is no longer searched for.
+    fixed = {key: values for key, values in _axes(paper.settings).items() if overrides.tuned_key(key) not in typed}
+    lines = map(_axes, paper.grids)
     grids = [line | fixed | line for line in lines]  # a line's values win, and its keys set the order of the rows
     values = {key: {as_typed(value) for grid in grids for value in grid.get(key, ())} for each in grids for key in each}
     replaced = {key for key in typed if not set(map(as_typed, typed[key])) <= values.get(key, set())}
@@ -173,6 +183,7 @@ def _replaced(grid: Axes, typed: Axes, replaced: set[str]) -> Axes:
 
 def _changes(paper: Paper, replaced: Axes) -> dict[str, str]:
     needed = _axes(paper.as_published)
-    changed = {key: values for key, values in replaced.items() if key not in _HARMLESS and values != needed.get(key)}
+    harmless = (*_HARMLESS, *paper.needs, *(f"tune.{key}" for key in paper.needs))
+    changed = {key: values for key, values in replaced.items() if key not in harmless and values != needed.get(key)}
     lacking = {key: f"not {as_typed(values[0])}" for key, values in needed.items() if key not in replaced}
     return {key: ",".join(map(as_typed, values)) for key, values in changed.items()} | lacking

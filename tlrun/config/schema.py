@@ -17,7 +17,7 @@ RANDOM_WEIGHTS = "random"
 
 class Backbone(Settings, frozen=True, kw_only=True):
     name: str
-    library: Literal["timm", "torchvision"] = "timm"
+    library: Literal["timm", "torchvision", "tlrun"] = "timm"
     options: dict[str, Any] = {}
     weights: str | None = None
     size: Annotated[int, Meta(ge=16, le=2048)] | None = None
@@ -59,28 +59,84 @@ class Stage(Settings, tag_field="kind", frozen=True, kw_only=True):
 
     augment: Augment = Augment()
 
+    @property
+    def reads(self) -> str | None:
+        """The frozen layer whose output it starts from. None is the pooled depths."""
+        return None
 
-class Train(Stage, tag="train", frozen=True, kw_only=True):
-    frozen: str
-    output: str
-    reinitialise: str | None = None
-    flips: tuple[Flip, ...] = ()
-    head: Literal["flatten", "attention"] = "flatten"
-    hidden: Count | None = None
-    dropout: Probability = 0.0
-    loss: Literal["cross_entropy", "mse"] = "cross_entropy"
-    label_smoothing: Probability = 0.0
-    class_weights: Literal["balanced"] | None = None
-    lr_factors: dict[str, NonNegative] = {}
+    @property
+    def tunes_up_to(self) -> str | None:
+        return None
+
+    @property
+    def ignores_weights(self) -> bool:
+        """Whether the backbone's weights make no difference to it."""
+        return False
+
+
+class Descent(Stage, frozen=True, kw_only=True):
+    """A stage that takes gradient steps."""
+
     schedule: Literal["constant", "cosine"] = "constant"
     clip_norm: Positive | None = None
-    patience: Count | None = None
-    validation_share: Share = 0.2
+    of_epochs: tuple[Probability, Annotated[float, Meta(gt=0, le=1)]] = (0.0, 1.0)
+    """The part of the epochs that is this stage's, so that phases can share one number of steps."""
     # Taken from the top level unless the stage has its own.
     epochs: Count
     batch_size: Count
     optimizer: Optimizer
+
+
+class Train(Descent, tag="train", frozen=True, kw_only=True):
+    frozen: str
+    output: str
+    reinitialise: str | None = None
+    flips: tuple[Flip, ...] = ()
+    head: Literal["flatten", "attention", "nearest", "none"] = "flatten"
+    hidden: Count | None = None
+    dropout: Probability = 0.0
+    loss: Literal["cross_entropy", "mse", "squared_error"] = "cross_entropy"
+    label_smoothing: Probability = 0.0
+    class_weights: Literal["balanced"] | None = None
+    lr_factors: dict[str, NonNegative] = {}
+    batch_norm: Literal["batch", "frozen"] = "batch"
+    patience: Count | None = None
+    validation_share: Share = 0.2
     curves: Curves
+
+    @property
+    def reads(self) -> str:
+        return self.frozen
+
+    @property
+    def tunes_up_to(self) -> str:
+        return self.output
+
+    @property
+    def ignores_weights(self) -> bool:
+        return self.reinitialise == "input"
+
+
+class Denoise(Descent, tag="denoise", frozen=True, kw_only=True):
+    noise: Probability = 0.2
+
+    @property
+    def reads(self) -> str:
+        return "input"
+
+    @property
+    def ignores_weights(self) -> bool:
+        return True
+
+
+class Relate(Stage, tag="relate", frozen=True, kw_only=True):
+    output: str = "logits"
+    repulsion: bool = True
+    squared_pairs: bool = False
+
+    @property
+    def reads(self) -> str:
+        return self.output
 
 
 class Ridge(Stage, tag="ridge", frozen=True, kw_only=True):
@@ -94,9 +150,18 @@ class Estimator(Stage, tag="estimator", frozen=True, kw_only=True):
     layer: str
     estimator: Annotated[str, Meta(pattern=r"^sklearn\.")]
     parameters: dict[str, Any] = {}
+    components: Count | None = None
+
+    @property
+    def reads(self) -> str:
+        return self.layer
+
+    @property
+    def ignores_weights(self) -> bool:
+        return self.layer == "input"
 
 
-type AnyStage = Train | Ridge | Estimator
+type AnyStage = Train | Ridge | Estimator | Relate | Denoise
 
 
 class Strategy(Settings, frozen=True, kw_only=True):

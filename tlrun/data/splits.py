@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 
 from tlrun.config.cv import AnyCV, Holdout, KFold, LeaveOut
-from tlrun.data import given
+from tlrun.data import given, subsets
 from tlrun.data.folds import Fold, Split
 from tlrun.data.partition import partition
 from tlrun.data.samples import Samples
@@ -34,7 +34,7 @@ def split(samples: Samples, cv: AnyCV, seed: int) -> Split:
     numbers = sorted({fold.number for fold in made.folds})
     if cv.fold is not None and cv.fold not in numbers:
         raise InputError(f"There is no cv.fold={cv.fold}. The folds are {listing(numbers)}.")
-    return made
+    return subsets.limited(samples, made, cv.per_class, seed) if cv.per_class else made
 
 
 def _drawn(samples: Samples, cv: KFold | Holdout, seed: int) -> Split:

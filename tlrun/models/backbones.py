@@ -1,4 +1,4 @@
-"""Builds backbones from timm and torchvision."""
+"""Builds backbones from timm, from torchvision, and the small ones of tlrun's own."""
 
 import functools
 from collections import OrderedDict
@@ -8,13 +8,13 @@ import numpy as np
 import timm
 import torch
 import torchvision
-from msgspec import json
+from msgspec import json, structs
 from timm.models.vgg import VGG
 from torch import nn
 
 from tlrun.config.schema import RANDOM_WEIGHTS, Backbone
 from tlrun.errors import InputError, suggestion
-from tlrun.models import stored, weights
+from tlrun.models import small, stored, weights
 from tlrun.models.network import Network, Normalise
 from tlrun.models.pooling import Layout
 from tlrun.models.stored import State
@@ -39,7 +39,7 @@ def build(backbone: Backbone, seed: int) -> Network:
         torch.manual_seed(seed)
         state = None if backbone.weights == RANDOM_WEIGHTS else weights.read(backbone)
         checksum = "" if state is None else stored.checksum(state)
-        model = _from_timm(backbone, state) if backbone.library == "timm" else _from_torchvision(backbone, state)
+        model = _LIBRARIES[backbone.library](backbone, state)
     if isinstance(model, VGG):
         _expose_dense_layers(model)
     try:
@@ -68,6 +68,13 @@ def build(backbone: Backbone, seed: int) -> Network:
     )
 
 
+def afresh(network: Network, backbone: Backbone, start: str, stop: str, seed: int) -> Network:
+    """The network with new random weights between two cuts."""
+    own, untrained = network.for_tuning(start, stop), build(structs.replace(backbone, weights=RANDOM_WEIGHTS), seed)
+    own.between(start, stop).load_state_dict(untrained.between(start, stop).state_dict())
+    return own
+
+
 def _expose_dense_layers(model: VGG) -> None:
     """timm keeps FC6 and FC7 in a module that cannot be traced into, and so could not be cut."""
     layers = [("resize", nn.AdaptiveAvgPool2d(7)), *model.pre_logits.named_children()]
@@ -90,9 +97,8 @@ def _from_timm(backbone: Backbone, state: State | None) -> nn.Module:
     outputs = len(state.get(f"{output_layer}.weight", ()))
     overlay |= {"state_dict": state, "num_classes": outputs, "custom_load": False}
     with weights.fitting(backbone):
-        return timm.create_model(
-            backbone.name, pretrained=True, pretrained_cfg_overlay=overlay, num_classes=outputs, **backbone.options
-        )
+        options: dict[str, Any] = backbone.options | {"num_classes": outputs}
+        return timm.create_model(backbone.name, pretrained=True, pretrained_cfg_overlay=overlay, **options)
 
 
 def _from_torchvision(backbone: Backbone, state: State | None) -> nn.Module:
@@ -105,3 +111,15 @@ def _from_torchvision(backbone: Backbone, state: State | None) -> nn.Module:
     with weights.fitting(backbone):
         model.load_state_dict({name: value for name, value in state.items() if not name.startswith("aux")})
     return model
+
+
+def _small(backbone: Backbone, state: State | None) -> nn.Module:
+    if state is None:
+        return small.create(backbone)
+    model = small.create(backbone, len(state.get(f"{small.OUTPUT_LAYER}.weight", ())))
+    with weights.fitting(backbone):
+        model.load_state_dict(state)
+    return model
+
+
+_LIBRARIES = {"timm": _from_timm, "torchvision": _from_torchvision, "tlrun": _small}

@@ -5,7 +5,10 @@ import torch
 from torch import Tensor, nn
 
 from tlrun.config.schema import Train
+from tlrun.errors import InputError
 from tlrun.models.pooling import Layout, as_tokens
+
+_SHARPNESS = 6.0  # from outputs that were fitted by least squares, and span about one, to logits
 
 
 class Head(nn.Module):
@@ -17,17 +20,48 @@ class Head(nn.Module):
             self.gather = nn.Flatten()
         width = self.gather.eval()(example).shape[1]
         hidden = [DropoutLinear(width, stage.hidden, stage.dropout), nn.ReLU()] if stage.hidden else []
-        self.dense = nn.Sequential(*hidden, DropoutLinear(stage.hidden or width, classes, stage.dropout))
+        self.dense = nn.Sequential()
+        if stage.head != "none":
+            self.dense.extend([*hidden, DropoutLinear(stage.hidden or width, classes, stage.dropout)])
+        elif width != classes:
+            raise InputError(f"The kept output layer has {width} outputs, but the data has {classes} classes.")
+        self.sharpen_for(stage)
+
+    def sharpen_for(self, stage: Train) -> None:
+        self.sharpness = _SHARPNESS if stage.loss == "squared_error" else 1.0
 
     @classmethod
     def from_state(cls, stage: Train, state: dict[str, Tensor], layout: Layout, classes: int) -> Head:
-        width = len(state["gather.queries"]) if stage.head == "attention" else state["dense.0.weight"].shape[1]
+        if stage.head == "attention":
+            width = len(state["gather.queries"])
+        else:
+            width = classes if stage.head == "none" else state["dense.0.weight"].shape[1]
         head = cls(stage, torch.zeros(1, width), layout, classes)
         head.load_state_dict(state)
         return head.eval().requires_grad_(False)
 
     def forward(self, activations: Tensor) -> Tensor:
-        return self.dense(self.gather(activations))
+        outputs = self.dense(self.gather(activations))
+        return outputs if self.sharpness == 1 else outputs * self.sharpness
+
+    def squared_errors(self, scores: Tensor, targets: Tensor) -> Tensor:
+        """Of the outputs behind the scores, against one-hot vectors."""
+        return (scores / self.sharpness - nn.functional.one_hot(targets, scores.shape[1])).square().sum(1)
+
+
+class NearestVector(nn.Module):
+    """Scores that fall with the squared distance to each class's vector, in units of that between the vectors."""
+
+    def __init__(self, vectors: Tensor) -> None:
+        super().__init__()
+        self.vectors = nn.Buffer(vectors)
+        self.slope = -_SHARPNESS / (float(2 * vectors.var(0).sum()) or 1.0)
+
+    def forward(self, activations: Tensor) -> Tensor:
+        return (activations.flatten(1).float()[:, None] - self.vectors).square().sum(2) * self.slope
+
+    def squared_errors(self, scores: Tensor, targets: Tensor) -> Tensor:
+        return scores.gather(1, targets[:, None])[:, 0] / self.slope
 
 
 class DropoutLinear(nn.Linear):

@@ -1,6 +1,8 @@
 """An earlier run's trained network, as the weights that a later run starts from."""
 
-from tlrun.config.manifest import ModelFolder
+from timm.data import ImageNetInfo
+
+from tlrun.config.manifest import ModelFolder, source_of
 from tlrun.config.schema import Backbone, Train
 from tlrun.errors import InputError
 from tlrun.hashing import digest, file_digest
@@ -23,6 +25,17 @@ def trained(source: ModelFolder) -> tuple[Backbone, State, State]:
             f"{source.path.parent} has no network of its own to hand on. Train the source with strategy=finetune."
         )
     return source.located(recipe.backbone), layers, head if fits else {}
+
+
+def output_names(backbone: Backbone, count: int) -> list[str] | None:
+    """The classes that its `count` outputs stand for, where those are known."""
+    if source := source_of(backbone):
+        manifest = source.manifest()
+        own = not any(getattr(recipe.stages[-1], "head", None) == "nearest" for recipe in manifest.recipes)
+        return list(manifest.classes) if own and len(manifest.classes) == count else None
+    if backbone.weights is None and count == 1000:
+        return [name.partition(",")[0] for name in map(ImageNetInfo().index_to_description, range(count))]
+    return None
 
 
 def _only_part(source: ModelFolder) -> str:

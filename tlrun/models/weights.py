@@ -14,7 +14,7 @@ from tlrun.config.manifest import ModelFolder, source_of
 from tlrun.config.schema import RANDOM_WEIGHTS, Backbone
 from tlrun.errors import InputError, suggestion
 from tlrun.hashing import file_digest
-from tlrun.models import sources
+from tlrun.models import small, sources
 from tlrun.models.stored import prefixed
 
 
@@ -35,6 +35,8 @@ def read(backbone: Backbone) -> dict[str, Tensor]:
             return timm.models.load_state_dict(str(path), weights_only=True)
         except Exception as error:  # each format's reader has errors of its own
             raise InputError(f"backbone.weights={path} is not a .safetensors or .pth file of weights.") from error
+    if backbone.library == "tlrun":
+        raise InputError(f"{backbone.name} has no pretrained weights. Set backbone.weights=RUN, or =random.")
     try:
         return _fetch(backbone)
     except Exception as error:  # and so has each way for a download to fail
@@ -46,6 +48,8 @@ def read(backbone: Backbone) -> dict[str, Tensor]:
 
 def output_layer(backbone: Backbone) -> str:
     """Its name among the weights, whether or not they have one."""
+    if backbone.library == "tlrun":
+        return small.OUTPUT_LAYER
     if backbone.library == "timm":
         return str(timm_description(backbone.name).classifier)
     with torch.device("meta"):

@@ -9,7 +9,7 @@ import pandas as pd
 
 from tlrun.config.papers import Criterion
 from tlrun.errors import InputError, suggestion
-from tlrun.report import curves, figures, methods, studies, tables, windows_seen
+from tlrun.report import curves, figures, methods, relations, studies, tables, windows_seen
 from tlrun.report.canvas import Plot
 from tlrun.report.cells import text
 from tlrun.report.formats import Table
@@ -94,7 +94,13 @@ def _data_chapter(ranking: Ranking, options: Options, prefix: str) -> Chapter:
             *by_column,
             mistakes,
         ],
-        "Training": [curves.training(trained), tables.choices(runs), tables.layers(runs)],
+        "Training": [
+            curves.training(trained),
+            relations.table(runs),
+            relations.vectors(runs),
+            tables.choices(runs),
+            tables.layers(runs),
+        ],
         "Time": [figures.times(runs), tables.times(runs)],
         "Methods": [methods.paragraph(ranking), tables.settings(runs)],
     }

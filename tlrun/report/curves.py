@@ -16,6 +16,7 @@ from tlrun.report.scores import Scores
 
 _GRID = np.linspace(0, 1, 201)
 _CALIBRATION_BINS = 10
+_PER_CLASS = "cv.per_class"
 
 
 def discrimination(runs: Sequence[Run]) -> Plot:
@@ -95,9 +96,9 @@ def has_curve(run: Run) -> bool:
 
 
 def swept_numbers(runs: Sequence[Run]) -> list[str]:
-    """The numeric settings that take three values or more among runs that are otherwise alike."""
+    """The numeric settings with three values or more among runs that are otherwise alike. Two sizes of data do."""
     keys = dict.fromkeys(key for run in runs for key in run.settings if key != "seed")
-    return [key for key in keys if any(len(line) > 2 for line in _lines(runs, key))]
+    return [key for key in keys if any(len(line) > (1 if key == _PER_CLASS else 2) for line in _lines(runs, key))]
 
 
 def trend(runs: Sequence[Run], setting: str, criterion: Criterion) -> Plot | None:
@@ -123,6 +124,9 @@ def trend(runs: Sequence[Run], setting: str, criterion: Criterion) -> Plot | Non
     renamed = [Run(run.folder, run.summary, name) for run, name in zip(firsts, named, strict=True)]
     canvas.legend(figure, list(axes.lines), canvas.labels(renamed))
     title = f"The score against {setting}"
+    if setting == _PER_CLASS:
+        title = "Learning curve: would more data help?"
+        axes.set_xlabel("training samples a class, on average")
     return canvas.finish(figure, renamed, f"trend-{setting}", title, "A band is the 95% interval.")
 
 
@@ -134,9 +138,17 @@ def _mean_over_folds(run: Run) -> pd.DataFrame:
 def _lines(runs: Sequence[Run], setting: str) -> list[dict[float, Run]]:
     lines: defaultdict[object, dict[float, Run]] = defaultdict(dict)
     for run in runs:
-        if re.fullmatch(r"-?\d+(\.\d*)?(e[-+]?\d+)?", run.settings.get(setting, "")):
-            lines[frozendict(_without(run, setting)), run.caveats][float(run.settings[setting])] = run
+        if (place := _place(run, setting)) is not None:
+            lines[frozendict(_without(run, setting)), run.caveats][place] = run
     return [dict(sorted(line.items())) for line in lines.values()]
+
+
+def _place(run: Run, setting: str) -> float | None:
+    if setting == _PER_CLASS:  # a class may have fewer than were asked for, and a run may have no limit
+        trained = np.mean([fold["train"] for fold in run.summary["folds"]])
+        return round(float(trained) / len(run.data["classes"]), 1) or None
+    typed = run.settings.get(setting, "")
+    return float(typed) if re.fullmatch(r"-?\d+(\.\d*)?(e[-+]?\d+)?", typed) else None
 
 
 def _without(run: Run, setting: str) -> dict[str, str]:

@@ -26,7 +26,7 @@ def ranked(ranking: Ranking) -> Plot:
         estimates.insert(1, ranking.corrected)
         names.insert(1, "the best, bias-corrected")
         colours.insert(1, COLOURS[1])
-    figure, (axes,) = _rows(names, 1)
+    figure, (axes,) = named_rows(names, 1)
     values, lows, highs = np.array(estimates).T
     axes.hlines(range(len(names)), lows, highs, colors=colours, linewidth=1.6)
     axes.scatter(values, range(len(names)), c=colours, s=26, zorder=3)
@@ -36,7 +36,7 @@ def ranked(ranking: Ranking) -> Plot:
 
 def accuracy(runs: Sequence[Run], sides: Sequence[str], coloured_by: str | None = None) -> Plot:
     """`sides` has "training", "test" or both."""
-    figure, panels = _rows(canvas.labels(runs), len(sides))
+    figure, panels = named_rows(canvas.labels(runs), len(sides))
     kinds = [run.settings.get(coloured_by or "") for run in runs]
     for axes, side in zip(panels, sides, strict=True):
         scores = [
@@ -87,7 +87,7 @@ def class_accuracy(runs: Sequence[Run], setting: str) -> Plot:
 
 
 def times(runs: Sequence[Run]) -> Plot:
-    figure, (axes,) = _rows(canvas.labels(runs), 1, height=0.3)
+    figure, (axes,) = named_rows(canvas.labels(runs), 1, height=0.3)
     kinds = {"from_empty_cache": "from an empty cache", "total": "as spent"}
     for place, kind in enumerate(kinds):
         seconds = [run.summary["seconds"][kind] for run in runs]
@@ -133,7 +133,7 @@ def confusion(runs: Sequence[Run]) -> Plot:
     return canvas.finish(figure, runs, "confusion", "Confusion matrices, summed over the folds", note)
 
 
-def _rows(names: list[str], count: int, height: float = 0.24) -> tuple[Figure, list[Axes]]:
+def named_rows(names: list[str], count: int, height: float = 0.24) -> tuple[Figure, list[Axes]]:
     """Panels side by side, with a row for each name."""
     wrapped = [textwrap.fill(name, 60) for name in names]
     lines = max(name.count("\n") for name in wrapped) + 1

@@ -14,7 +14,7 @@ from tlrun.config.papers import SAME_DATA, PaperFigure, PaperTable, Published, S
 from tlrun.errors import InputError
 from tlrun.files import replacing
 from tlrun.hashing import digest
-from tlrun.report import curves, figures
+from tlrun.report import curves, figures, relations
 from tlrun.report.canvas import Plot
 from tlrun.report.cells import Amount, Cell, Printed, Spread
 from tlrun.report.formats import Row, Table
@@ -65,7 +65,16 @@ def exhibits(study: Study, folders: Sequence[RunFolder]) -> Iterator[Table | Plo
         yield plot and dataclasses.replace(plot, name=name, title=figure.title)
     titles = {title for table in study.paper.tables.values() for title in table.columns or study.paper.columns}
     rows: list[Row] = [
-        ((), {"run": entry.run, "quantity": quantity, "published": Printed(value), "where": entry.where})
+        (
+            (),
+            {
+                "run": entry.run,
+                "source": entry.source,
+                "quantity": quantity,
+                "published": Printed(value),
+                "where": entry.where,
+            },
+        )
         for entry in study.paper.published
         for quantity, value in entry.values.items()
         if quantity in titles or quantity.rpartition(" ")[0] in titles
@@ -121,6 +130,7 @@ def _entries(study: Study, run: Run) -> list[Published]:
         entry
         for entry in study.paper.published
         if all(key in study.stand_ins or run.settings.get(key) == value for key, value in entry.settings.items())
+        and entry.source in run.settings.get("backbone.weights", "").casefold()
     ]
 
 
@@ -154,7 +164,9 @@ def _cells(title: str, source: str, run: Run, runs: list[Run]) -> dict[str, Cell
         case "counts":
             folds = len(run.summary["folds"])
             tested = {name: round(each["samples"] / folds) for name, each in run.summary["per_class"].items()}
-            return {f"{title} {c}": n if path == ["test"] else run.data["counts"][c] - n for c, n in tested.items()}
+            most = run.folder.config()["cv"].get("per_class") or run.data["samples"]
+            trained = {name: min(run.data["counts"][name] - count, most) for name, count in tested.items()}
+            return {f"{title} {name}": count for name, count in (tested if path == ["test"] else trained).items()}
         case "minutes":
             return {title: Amount(statistics.fmean(map(_seconds_alone, run.summary["folds"])) / 60)}
         case "classes":
@@ -212,5 +224,9 @@ def _figure(study: Study, figure: PaperFigure, runs: list[Run]) -> Plot | None:
             return curves.training(runs)
         case "curves":
             return curves.discrimination(runs)
+        case "relation_vectors":
+            return relations.vectors(runs)
+        case "distances":
+            return relations.distances(runs)
         case "trend":
             return curves.trend(runs, figure.setting or "", study.paper.rank)

@@ -18,11 +18,12 @@ from tlrun.data.samples import Picture
 from tlrun.features import FeatureStore
 from tlrun.hashing import digest
 from tlrun.models.fast import for_inference
+from tlrun.models.heads import Head, NearestVector
 from tlrun.models.network import Network, suffix
 from tlrun.stages.augmentation import fixed_views
 
 _PREDICTION_BATCH = 32
-_TUNED_BATCH = 4  # so that a processor's cache holds the activations
+_TUNED_PIXELS = 4 * 224**2  # in a batch, so that a processor's cache holds the activations
 
 
 @dataclass(frozen=True)
@@ -49,7 +50,8 @@ class Model:
     def log_probabilities(self, pictures: Sequence[Picture], store: FeatureStore) -> np.ndarray:
         """The head's scores are averaged over the picture and its flips."""
         views = [store.rows(self.network, self.layer, pictures, flip) for flip in (None, *self.flips)]
-        size = _PREDICTION_BATCH if store.compute.device.type != "cpu" or not self.tuned else _TUNED_BATCH
+        least = _PREDICTION_BATCH if store.compute.device.type != "cpu" or not self.tuned else 4
+        size = max(least, _TUNED_PIXELS // self.network.size**2)
         batches = np.split(np.arange(len(pictures)), range(size, len(pictures), size))
         device = store.compute.device
         rest = nn.Sequential(self._quick_suffix(device), self.head.to(device).eval())
@@ -113,7 +115,7 @@ class Start:
 
     backbone: Backbone
     network: Network
-    head: tuple[str, nn.Module] | None = None
+    head: tuple[str, Head | NearestVector] | None = None
     """The head that was trained last, and the layer that it sits on."""
 
 
@@ -125,6 +127,8 @@ class Fitted:
     size: dict[str, int]
     curve: list[dict[str, float]] = field(default_factory=list)
     choices: dict[str, Any] = field(default_factory=dict)
+    findings: dict[str, Any] = field(default_factory=dict)
+    """What else the fold's record should hold."""
     held_out: np.ndarray | None = None
     """Log-probabilities of the training samples, each from a fit without its unit, where they come free."""
 

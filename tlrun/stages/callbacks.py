@@ -36,14 +36,16 @@ class Curve(AfterStep):
     ) -> None:
         self.every, self.observe, self.advance = every, observe, advance
         self.points: list[dict[str, float]] = []
+        self.told = 0
 
     def after_step(self, trainer: Trainer, module: Classifier) -> None:
-        self.advance(1)
+        self.advance(module.step - self.told)
+        self.told = module.step
         if module.step % (self.every or module.steps_an_epoch) == 0 or module.step == module.steps:
             self.points.append({"step": module.step, "epoch": module.epoch} | module.take_means() | self.observe())
 
     def state_dict(self) -> dict[str, Any]:
-        return {"points": self.points}
+        return {"points": self.points, "told": self.told}
 
 
 class EarlyStopping(AfterStep):

@@ -6,9 +6,10 @@ from typing import Any
 
 import numpy as np
 import torch
-from sklearn.base import clone, is_classifier
+from sklearn.base import is_classifier
+from sklearn.decomposition import PCA
 from sklearn.pipeline import Pipeline, make_pipeline
-from sklearn.preprocessing import StandardScaler
+from sklearn.preprocessing import MinMaxScaler, StandardScaler
 from torch import Tensor, nn
 lazy import skops.io
 
@@ -34,14 +35,14 @@ def fit(stage: Estimator, lesson: Lesson, start: Start) -> Fitted:
     samples, lesson = len(lesson.targets), lesson.augmented(stage.augment)
     rows = lesson.store.rows(start.network, stage.layer, lesson.pictures)
     features = _as_array(rows(np.arange(len(lesson.pictures))))
-    pipeline = make_pipeline(StandardScaler(), _classifier(stage, lesson.seed))
 
     held_out = np.full((1, len(features), lesson.classes), np.nan)
-    for mask in lesson.held_out_masks(_CALIBRATION_FOLDS):
-        held_out[0, mask] = _scores(clone(pipeline).fit(features[~mask], lesson.targets[~mask]), features[mask])
+    # Layers that were tuned on these samples leave none to hold out, so the scores then stay as they are.
+    for mask in [] if start.network.tuned else lesson.held_out_masks(_CALIBRATION_FOLDS):
+        held_out[0, mask] = _scores(_fitted(stage, features[~mask], lesson.targets[~mask], lesson.seed), features[mask])
     calibration = calibrate(held_out[:, :samples], lesson.targets[:samples], expected_weight=1.0)
 
-    head = EstimatorHead(pipeline.fit(features, lesson.targets), calibration)
+    head = EstimatorHead(_fitted(stage, features, lesson.targets, lesson.seed), calibration)
     predicted = head(torch.from_numpy(features)).argmax(1).numpy()
     return Fitted(
         model=Model(start.network, stage.layer, head),
@@ -63,6 +64,14 @@ def restore(stage: Estimator, network: Network, head: State, classes: int) -> Mo
 def check(stage: Estimator, network: Network) -> None:
     network.position(stage.layer)
     _classifier(stage, seed=0)
+
+
+def _fitted(stage: Estimator, features: np.ndarray, targets: np.ndarray, seed: int) -> Pipeline:
+    # Standardised, the pixels that hardly vary would outweigh the others.
+    steps = [MinMaxScaler(clip=True) if stage.layer == "input" else StandardScaler()]
+    if stage.components:
+        steps.append(PCA(min(stage.components, *features.shape), random_state=seed))
+    return make_pipeline(*steps, _classifier(stage, seed)).fit(features, targets)
 
 
 def _classifier(stage: Estimator, seed: int) -> Any:

@@ -7,20 +7,18 @@ from collections.abc import Callable, Sequence
 
 import numpy as np
 import torch
-from msgspec import structs
-from pytorch_lightning import Callback, Trainer
-from pytorch_lightning.plugins.environments import LightningEnvironment
+from pytorch_lightning import Callback
 from torch import Tensor, nn
 
 from tlrun import terminal
-from tlrun.config.schema import RANDOM_WEIGHTS, Augment, Flip, Train
+from tlrun.config.schema import Augment, Flip, Train
 from tlrun.data.partition import inner_holdout
 from tlrun.data.samples import Picture
 from tlrun.errors import InputError
 from tlrun.features import Rows
 from tlrun.models import backbones
 from tlrun.models.fast import for_training
-from tlrun.models.heads import Head
+from tlrun.models.heads import Head, NearestVector
 from tlrun.models.network import Network, suffix
 from tlrun.models.stored import State
 from tlrun.stages.augmentation import RandomView, fixed_views
@@ -28,7 +26,8 @@ from tlrun.stages.base import Fitted, Lesson, Model, Start, balanced_weights, si
 from tlrun.stages.calibration import balanced_log_loss
 from tlrun.stages.callbacks import Checkpoint, Curve, EarlyStopping
 from tlrun.stages.datamodule import Batches, TrainingData
-from tlrun.stages.module import Classifier
+from tlrun.stages.module import Classifier, run
+from tlrun.stages.objectives import Classification
 
 _HEAD_PARTS = {"head": "dense", "attention": "gather"}
 
@@ -45,6 +44,8 @@ def fit(stage: Train, lesson: Lesson, start: Start) -> Fitted:
     layers = suffix(network, stage.frozen, stage.output, for_training)
     if start.head and start.head[0] == stage.output:
         head = start.head[1]
+        if isinstance(head, Head):
+            head.sharpen_for(stage)
     else:
         with torch.no_grad():
             head = Head(stage, layers.eval()(views[0](np.arange(1))), network.layout, lesson.classes)
@@ -53,9 +54,8 @@ def fit(stage: Train, lesson: Lesson, start: Start) -> Fitted:
 
     def aside[Result](look: Callable[[], Result]) -> Result:
         """Looks at the model in the middle of training, and leaves it training."""
-        with torch.autocast(store.compute.device.type, enabled=False):
-            result = look()
-        trained.to(store.compute.device).train()
+        result = look()
+        module.to(store.compute.device).train()
         return result
 
     def stopping_loss() -> float:
@@ -65,18 +65,16 @@ def fit(stage: Train, lesson: Lesson, start: Start) -> Fitted:
     def observe() -> dict[str, float]:
         return aside(lambda: observer(so_far)) if observer and stage.curves.held_out else {}
 
-    module = Classifier(
-        stage, trained, _lr_factors(stage, network, head), _class_weights(stage, taught), batches.an_epoch
-    )
+    objective = Classification(stage, head, _class_weights(taught) if stage.class_weights else None)
+    module = Classifier(stage, trained, objective, batches.an_epoch, store.compute, _lr_factors(stage, network, head))
     stopper = EarlyStopping(stage.patience, stopping_loss) if stage.patience else None
     with terminal.progress("training", len(batches)) as advance:
         curve = Curve(stage.curves.every, observe, advance)
         callbacks: list[Callback] = [curve, stopper] if stopper else [curve]
         if checkpoint:
             checkpoint.restore(module, callbacks)
-        data = TrainingData(views, taught.targets, batches, store.compute.device.type == "cuda")
-        _trainer(lesson, [*callbacks, checkpoint] if checkpoint else callbacks).fit(module.train(), data)
-    trained.eval().requires_grad_(False).zero_grad()
+        data = TrainingData(views, taught.targets, batches, store.compute, stage.curves.every)
+        run(module, data, [*callbacks, checkpoint] if checkpoint else callbacks)
 
     last = stopper.best_epoch if stopper else stage.epochs
     last_epoch = [point["accuracy"] for point in curve.points if last - 1 < point["epoch"] <= last]
@@ -91,7 +89,8 @@ def fit(stage: Train, lesson: Lesson, start: Start) -> Fitted:
 
 
 def restore(stage: Train, network: Network, head: State, classes: int) -> Model:
-    restored = Head.from_state(stage, head, network.layout, classes)
+    nearest = stage.head == "nearest"
+    restored = NearestVector(head["vectors"]) if nearest else Head.from_state(stage, head, network.layout, classes)
     return Model(network, stage.frozen, restored, stage.flips, network, stage.output)
 
 
@@ -122,9 +121,7 @@ def _views(stage: Train, lesson: Lesson, network: Network, shown: int) -> list[R
 def _network_to_tune(stage: Train, start: Start, seed: int) -> Network:
     network = start.network.for_tuning(stage.frozen, stage.output)
     if stage.reinitialise:
-        untrained = backbones.build(structs.replace(start.backbone, weights=RANDOM_WEIGHTS), seed)
-        span = (stage.reinitialise, stage.output)
-        network.between(*span).load_state_dict(untrained.between(*span).state_dict())
+        return backbones.afresh(network, start.backbone, stage.reinitialise, stage.output, seed)
     return network
 
 
@@ -147,25 +144,7 @@ def _lr_factors(stage: Train, network: Network, head: nn.Module) -> dict[Tensor,
     return factors
 
 
-def _class_weights(stage: Train, lesson: Lesson) -> Tensor:
+def _class_weights(lesson: Lesson) -> Tensor:
     weights = np.ones(lesson.classes, dtype=np.float32)
-    if stage.class_weights:
-        weights[lesson.targets] = balanced_weights(lesson.targets)
+    weights[lesson.targets] = balanced_weights(lesson.targets)
     return torch.from_numpy(weights)
-
-
-def _trainer(lesson: Lesson, callbacks: list[Callback]) -> Trainer:
-    compute = lesson.store.compute
-    return Trainer(
-        accelerator=compute.device.type,
-        devices=1,
-        precision="bf16-mixed" if compute.mixed_training else "32-true",
-        max_epochs=1,  # `Batches` runs through them all
-        callbacks=callbacks,
-        # Under SLURM, Lightning would otherwise resume from any checkpoint that it finds.
-        plugins=[LightningEnvironment()],
-        logger=False,
-        enable_checkpointing=False,
-        enable_progress_bar=False,
-        enable_model_summary=False,
-    )
