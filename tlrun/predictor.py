@@ -20,6 +20,7 @@ class Predictor:
     blend: Calibration
 
     def probabilities(self, pictures: Sequence[Picture], store: FeatureStore) -> np.ndarray:
+        store.expect((model.network, model.layer) for _, model in self.members)
         scores = np.stack([model.log_probabilities(pictures, store) for _, model in self.members])
         if not np.isfinite(scores).all():
             raise FloatingPointError("The model's scores are not finite. Lower optimizer.lr.")

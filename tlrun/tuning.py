@@ -6,6 +6,8 @@ import numpy as np
 
 from tlrun import strategy
 from tlrun.config.schema import Job, Recipe, Ridge
+from tlrun.models import backbones
+from tlrun.models.network import POOLED
 from tlrun.predictor import Predictor
 from tlrun.stages.base import Fitted, Lesson
 from tlrun.stages.calibration import Calibration, balanced_log_loss, calibrate
@@ -19,6 +21,8 @@ def fit(job: Job, lesson: Lesson) -> tuple[Predictor, dict[str, Any]]:
         fitted = strategy.fit(recipes[0], lesson, seed)
         return Predictor([(0, fitted.model)], unblended), _record(fitted)
 
+    with lesson.store.stopwatch.timing("loading"):
+        lesson.store.expect((backbones.load(each.backbone, seed), each.stages[0].reads or POOLED) for each in recipes)
     trials = [_trial(recipe, lesson, job) for recipe in recipes]
     held_out = np.stack([scores for scores, _ in trials])
 

@@ -85,7 +85,7 @@ def _refuse_leaks(samples: Samples, given: pd.Series, remedy: str) -> None:
     if samples.groups is not None and (groups := {samples.groups[at] for at in torn}):
         faults.append(f"These groups lie in more than one of the given folds: {listing(sorted(groups))}.")
     if samples.copies and len(places := crossing(samples.copies.identical)):
-        sets = pd.Series(samples.wholes)[places].groupby(samples.copies.identical[places]).agg(" = ".join)
+        sets = pd.Series(samples.wholes)[places].groupby(samples.copies.identical[places]).unique().map(" = ".join)
         faults.append(
             f"These identical {samples.wholes_name} lie in more than one of the given folds: {listing(sets)}."
         )
@@ -100,5 +100,6 @@ def _copies_of(samples: Samples, members: np.ndarray) -> np.ndarray:
 
 
 def _left_out(samples: Samples, copied: np.ndarray, where: str) -> list[str]:
-    ids = [samples.ids[at] for at in np.flatnonzero(copied).tolist()]
-    return [f"Not trained on in {where}, as copies of its held-out images: {listing(ids, len(ids))}."] if ids else []
+    ids = dict.fromkeys(samples.wholes[at] for at in np.flatnonzero(copied).tolist())
+    why = f"as copies of its held-out {samples.wholes_name}"
+    return [f"Not trained on in {where}, {why}: {listing(ids, len(ids))}."] if ids else []

@@ -6,6 +6,7 @@ import pandas as pd
 from tlrun.config.cv import AnyCV, Holdout, KFold, LeaveOut
 from tlrun.data import given, subsets
 from tlrun.data.folds import Fold, Split
+from tlrun.data.nouns import OF_SCANS
 from tlrun.data.partition import partition
 from tlrun.data.samples import Samples
 from tlrun.errors import InputError, listing
@@ -75,9 +76,12 @@ def dealt_and_following(samples: Samples) -> tuple[np.ndarray, np.ndarray]:
 def _check_enough_recordings(samples: Samples) -> None:
     counts = pd.Series(samples.units).groupby(list(samples.labels)).nunique()
     if len(scant := counts.index[counts < 2]):
+        need = f"A class needs two {_unit_name(samples)} or more, to train on one and test on another"
+        if samples.nouns == OF_SCANS:
+            raise InputError(f"{need}, but these have one: {listing(scant)}. Add patients.")
         raise InputError(
-            f"A class needs two {_unit_name(samples)} or more, to train on one and test on another, but these have "
-            f"one: {listing(scant)}. Windows of one recording share its noise and its baseline, so a model that is "
+            f"{need}, but these have one: {listing(scant)}. "
+            "Windows of one recording share its noise and its baseline, so a model that is "
             "tested on them may know the recording, and not the class.\n"
             "Add recordings. Or accept that risk with dataset.split=window, which marks every table, or with "
             "protocol=published, which also takes a shared range from the test windows."
@@ -98,7 +102,7 @@ def _copies_note(samples: Samples) -> tuple[str, ...]:
 
 def _unit_name(samples: Samples) -> str:
     joined = len(set(samples.units)) < len(set(samples.group_numbers))
-    name = "samples" if samples.groups is None or samples.split_by_window else "groups"
+    name = "samples" if samples.groups is None or samples.split_by_window else f"{samples.nouns.group}s"
     if name == "groups" and samples.recordings and samples.groups == samples.recordings.names:
         name = "recordings"
     return f"{name}, once copies are joined," if joined else name

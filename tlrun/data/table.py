@@ -46,7 +46,7 @@ def listed(settings: ListedFiles, kind: FileKind) -> Listed:
     elif "group" in roles:
         review.warn_of_wider_groups()
     table, ids = review.outcome()
-    beside = locator.others_beside(ids)
+    beside = [] if settings.where else locator.others_beside(ids)  # a filter is meant to leave files out
     if isinstance(settings, Volumes):  # these have a use for masks, and know them by their values
         beside = [name for name in beside if not masks.is_called_so(name)]
     else:

@@ -1,5 +1,6 @@
 """A methods paragraph, written from what the runs saved."""
 
+import re
 from pathlib import Path
 from typing import Any
 
@@ -137,14 +138,17 @@ def _stage(stage: dict[str, Any]) -> str:
             )
         case "estimator":
             parameters = ", ".join(f"{name}={value}" for name, value in stage["parameters"].items())
-            return f"{stage['estimator']}({parameters}) was fitted to the standardised output of layer {stage['layer']}"
+            read = "scaled pixels" if stage["layer"] == "input" else f"standardised output of layer {stage['layer']}"
+            reduced = f", reduced to {stage['components']} principal components" if stage.get("components") else ""
+            return f"{stage['estimator']}({parameters}) was fitted to the {read}{reduced}"
         case "train":
             return _training(stage) + flips
         case "denoise":
             return f"its layers were pretrained in turn as denoising autoencoders (noise {stage['noise']:g})"
         case "relate":
-            return f"each class was given a relation vector among the outputs of layer {stage['output']}"
-    return f"a stage of the kind {stage['kind']} was fitted"
+            repelled = ", and the vectors were repelled" if stage["repulsion"] else ""
+            return f"each class's mean output of layer {stage['output']} was taken as its relation vector{repelled}"
+    raise ValueError(stage["kind"])
 
 
 def _training(stage: dict[str, Any]) -> str:
@@ -196,5 +200,9 @@ def _software(run: Run) -> str:
     environment = run.summary["environment"]
     versions = ", ".join(f"{title} {environment['libraries'][name]}" for name, title in _SOFTWARE.items())
     device = f"{environment['cores']} CPU cores" if environment["device"] == "cpu" else environment["device"]
-    precision = "bfloat16" if run.summary["precision"] == "bf16" else "float32"
-    return f"We used {versions}, on {device}, with the precision set to {precision} and seed {run.settings['seed']}."
+    frozen, trained = (
+        re.sub(r"\b32\b", "float32", run.summary["precision"][part]).replace("bf16", "bfloat16")
+        for part in ("frozen", "trained")
+    )
+    precision = f"Frozen layers computed in {frozen}, and trained ones in {trained}."
+    return f"We used {versions}, on {device}, with seed {run.settings['seed']}. {precision}"

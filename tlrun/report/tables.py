@@ -44,17 +44,17 @@ def by_sample(runs: Sequence[Run]) -> Table:
 
 def pooled(runs: Sequence[Run], level: str) -> Table:
     """By group or by recording."""
-    shown = [*_HEADLINE, "recall", "specificity"]
+    shown, noun = [*_HEADLINE, "recall", "specificity"], runs[0].level_name(level)
     rows = [
-        _row(run, {f"{level}s": int(scores.samples.sum())} | _estimates(scores, shown))
+        _row(run, {f"{noun}s": int(scores.samples.sum())} | _estimates(scores, shown))
         for run in runs
-        if (level != "group" or run.has_own_groups) and (scores := run.at(level))
+        if run.has_own(level) and (scores := run.at(level))
     ]
     note = (
-        f"A {level}'s class comes from its {runs[0].level_name('sample')}s' mean probability. "
-        f"{level.capitalize()}s with several labels are left out."
+        f"A {noun}'s class comes from its {runs[0].level_name('sample')}s' mean probability. "
+        f"{noun.capitalize()}s with several labels are left out."
     )
-    return Table(f"{level}s", f"Scores by {level}", rows, f"{note} {_interval_note(runs[0], level)}")
+    return Table(f"{noun}s", f"Scores by {noun}", rows, f"{note} {_interval_note(runs[0], level)}")
 
 
 def comparisons(ranking: Ranking) -> Table:
@@ -133,7 +133,9 @@ def subgroups(runs: Sequence[Run], column: pd.Series, name: str) -> Table:
 
 def times(runs: Sequence[Run]) -> Table:
     titles = {activity: activity for activity in ACTIVITIES} | {"total": "spent", "from_empty_cache": "empty cache"}
-    rows = [_row(run, {title: Amount(run.summary["seconds"][key]) for key, title in titles.items()}) for run in runs]
+    rows = [
+        _row(run, {title: Amount(run.summary["seconds"].get(key, 0)) for key, title in titles.items()}) for run in runs
+    ]
     note = "The time from an empty cache counts frozen features at their first cost, and leaves loading out."
     return Table("times", "Running time in seconds, over all folds", rows, note, folded=True)
 
