@@ -38,6 +38,8 @@ def _show_ranking(ranking: Ranking) -> None:
     terminal.print_table(list(rows[0]), [list(row.values()) for row in rows])
     if ranking.corrected:
         print(f"Being picked from {len(ranking.rivals)} flatters the best. Bias-corrected: {text(ranking.corrected)}")
+    if len(ranking.runs) > 1:
+        print(f"Best: {ranking.best.folder.path}")
 
 
 def _level_beside(ranking: Ranking) -> str | None:
