@@ -1,6 +1,7 @@
 """tlrun's time beside a baseline's, on the same images, network, folds and epochs."""
 
 import functools
+import os
 import statistics
 import sys
 import tempfile
@@ -15,18 +16,19 @@ from benchmarks.harness import DATA, FOLDS, TLRUN, compare, measure, on_given_fo
 SE_RESNEXT = ("--model", "legacy_seresnext101_32x4d.in1k", "--random-weights")
 TFE = ("backbone=seresnext101", "backbone.weights=random", "strategy=tfe")
 PRECISIONS = ("precision=auto", "precision=32")
+_REPEATS = int(os.environ.get("REPEATS", 3))
 _SCRATCH = tempfile.TemporaryDirectory()
 
 
 def tfe() -> None:
     """One job, then a sweep of nine, beside the expert's script."""
-    script = [peer("extract_once.py", _table(), *SE_RESNEXT).seconds for _ in range(3)]
+    script = [peer("extract_once.py", _table(), *SE_RESNEXT).seconds for _ in range(_REPEATS)]
     grid = ("-m", "optimizer=adam,rmsprop,sgd", "optimizer.lr=1e-5,1e-4,1e-3")
     for precision in PRECISIONS:
         words = (*on_given_folds(_table()), *TFE, precision)
-        one = statistics.median(tlrun(*words).seconds for _ in range(3))
+        one = statistics.median(tlrun(*words).seconds for _ in range(_REPEATS))
         compare(f"tfe, {precision}", one, statistics.median(script), "extract_once.py")
-        compare(f"nine jobs, {precision}", tlrun(*words, *grid).seconds, 3 * sum(script), "three runs of it, times 3")
+        compare(f"nine jobs, {precision}", tlrun(*words, *grid).seconds, 9 * statistics.mean(script), "it, times 9")
 
 
 def stock() -> None:

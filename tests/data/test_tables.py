@@ -210,3 +210,14 @@ def test_the_messages_alone_lead_to_a_run_on_a_real_table(tlrun):
 
     assert done.status == 0
     assert "348 samples" in done.stdout
+
+
+@pytest.mark.parametrize(("typed", "cause"), [("ill,rare", "Several labels"), ("ill.", "spelled in several ways")])
+def test_an_odd_label_is_no_class_even_when_a_filter_drops_its_part(train, images, typed, cause):
+    table = pd.read_csv(images / "index.csv", dtype=str)
+    table.loc[[0, 1], "label"] = ["rare", typed]
+    table.to_csv(images / "index.csv", index=False)
+
+    done = train("dataset=table", f"dataset.path={images / 'index.csv'}", "dataset.where=label!=rare")
+
+    assert (done.status, cause in done.stderr) == (2, True)

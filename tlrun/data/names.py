@@ -26,10 +26,10 @@ def folded(text: str) -> str:
 
 
 def respelled(values: Iterable[str]) -> list[list[str]]:
-    """The sets of values that differ only in case, or as 1 does from 1.0."""
+    """The sets of values that differ only in case, by a stray mark at the end, or as 1 does from 1.0."""
     spellings = defaultdict(list)
     for value in sorted(set(values)):
-        spellings[re.sub(r"^(\d+)\.0$", r"\1", folded(value))].append(value)
+        spellings[re.sub(r"^(\d+)\.0$", r"\1", folded(value).rstrip(".,;:\0 "))].append(value)
     return [each for each in spellings.values() if len(each) > 1]
 
 

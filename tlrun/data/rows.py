@@ -38,10 +38,10 @@ class Review:
         self._could_skip: list[str] = []
         self._files = pd.Series(dtype=str)
 
-    def check_cells(self) -> None:
+    def check_cells(self, known: set[str]) -> None:
+        """`known` has the labels of every row, so that a filter cannot turn two labels into a class."""
         label = self._roles["label"]
         self._set_aside("unlabelled", self._table[label] == "", f"no {label}")
-        known = set(self._table[label])
         several = [each for each in known if len(parts := re.split(r" ?[,;|] ?", each)) > 1 and known.issuperset(parts)]
         self._set_aside("multilabel", self._table[label].isin(several), "several labels", shown=label)
         for role, name in self._roles.items():

@@ -35,11 +35,12 @@ def listed(settings: ListedFiles, kind: FileKind) -> Listed:
     table = sheets.read(path, list(typed.values()), settings.sheet)
     roles = _roles(path, table, typed | (_marks(settings, table) if isinstance(settings, Signals) else {}))
     table = table.apply(lambda cells: cells if cells.name == roles["file"] else cells.map(names.tidy))
+    every_label = set(table[roles["label"]])
     table, notes = columns.filtered(table, settings.where)
 
     review = Review(path, table, roles, skipped(settings.skip, kind.skippable))
     locator = Locator(root, settings.file_pattern, kind)
-    review.check_cells()
+    review.check_cells(every_label)
     review.locate(locator, settings.exclude)
     if not (settings.group or settings.group_pattern):
         review.ask_for_groups()
