@@ -1,22 +1,31 @@
 """Transfer between USPS and MNIST by ATDL and its baselines, and what a small network's step costs."""
 
 import argparse
+import functools
 import itertools
 import json
 import time
-from collections.abc import Iterator
+import timeit
+from collections.abc import Callable, Iterator
 from pathlib import Path
+from unittest import mock
 
 import numpy as np
 import pandas as pd
+import torch
 from scipy import stats
 
 from benchmarks.harness import DATA, row
-from tlrun import process, run
+from tlrun import process, run, strategy
 from tlrun.config import jobs, overrides
+from tlrun.data.images import ImageArray
 from tlrun.features import FeatureStore
+from tlrun.models import small
+from tlrun.models.compute import settle
 from tlrun.plan import Plan, distinct_plans
 from tlrun.report.comparison import holm
+from tlrun.stages import datamodule
+from tlrun.stages.base import Lesson
 
 FILES = {"usps": DATA / "usps" / "train.npz", "mnist": DATA / "mnist" / "test.npz"}
 SIZES = {"mnist": (5, 20, 100), "usps": (5,)}  # training samples a class, for each target
@@ -93,12 +102,56 @@ def show(records: pd.DataFrame) -> None:
     )
 
 
+def step_costs(width: int, batch: int, epochs: int) -> list[float]:
+    """Milliseconds: the set-up, a step, a step that Lightning is handed alone, and a step of a bare loop."""
+    with np.load(FILES["usps"]) as file:
+        images, labels = file["images"][:1000], file["labels"][:1000].astype(int)
+    words = f"{COMMON} dataset.path=. strategy=atdl_new_output batch_size={batch} backbone.options.width={width}"
+    (typed,) = overrides.grid(overrides.parse([*words.split(), "optimizer.lr=1e-4"], sweep=False))
+    short, long = (jobs.job(typed | {"epochs": count}) for count in (1, 1 + epochs))
+    store = FeatureStore(settle(short), cache=None)
+    lesson = Lesson(list(map(ImageArray, images)), labels, np.arange(1000), 10, 0, store)
+    steps = epochs * 1000 // batch
+
+    def least(work: Callable[[], object]) -> float:
+        return 1000 * min(timeit.repeat(work, timer=time.process_time, repeat=3, number=1))
+
+    def set_up_and_step() -> tuple[float, float]:
+        first, second = (least(functools.partial(strategy.fit, job.recipes[0], lesson, 0)) for job in (short, long))
+        step = (second - first) / steps
+        return first - step * 1000 / batch, step
+
+    network = small.create(short.config.backbone)
+    optimizer = torch.optim.SGD(network.parameters(), lr=1e-4, momentum=0.99, fused=True)
+    inputs, goals = torch.tensor(images)[:, None].expand(-1, 3, -1, -1) / 255, torch.eye(10)[labels]
+
+    def bare_loop() -> None:
+        for positions in torch.randint(1000, (steps, batch)):
+            optimizer.zero_grad()
+            (network(inputs[positions]) - goals[positions]).square().sum(1).mean().backward()
+            optimizer.step()
+
+    together = set_up_and_step()
+    with mock.patch.object(datamodule, "_BURST_BYTES", 0):
+        return [*together, set_up_and_step()[1], least(bare_loop) / steps]
+
+
+def profile() -> None:
+    row("width, batch", "set-up", "a step", "one at a time", "a bare loop", "against the bare loop")
+    for width, batch, epochs in [(100, 10, 10), (1000, 100, 5)]:
+        costs = step_costs(width, batch, epochs)
+        row(f"{width}, {batch}", *(f"{cost:.3g} ms" for cost in costs), f"{costs[1] / costs[3]:.2f}x")
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("out", type=Path, help="the runs are kept here, so that a second call goes on from them")
+    parser.add_argument("out", nargs="?", type=Path, help="where the runs are kept; without it, steps are timed")
     parser.add_argument("--seeds", type=int, default=5, help="how many (default 5)")
     options = parser.parse_args()
     process.configure()
+    if options.out is None:
+        profile()
+        return
     records = []
     for seed, (source, target) in itertools.product(range(options.seeds), itertools.permutations(FILES)):
         if not (file := options.out / f"{target}-{seed}.json").exists():

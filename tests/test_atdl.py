@@ -102,12 +102,12 @@ def test_a_source_hands_on_exactly_its_own_outputs_over_two_steps(source, target
     second = source("nearer", f"backbone.weights={first}", "strategy=finetune", "epochs=2", "model=refit").run
     shutil.rmtree(first)
 
-    (recipe,) = recipes(f"backbone.weights={second}", "strategy=atdl")
+    (recipe,) = recipes(f"backbone.weights={second}", "strategy=finetune")
     weights = backbones.load(recipe.backbone, seed=0).untrained
     saved, _ = stored.read(second / "model" / "all-data.safetensors")
     assert weights["output.weight"].equal(saved["0.head.dense.0.weight"])
     assert weights["encoders.0.0.weight"].equal(saved["0.layers.encoders.0.0.weight"])
-    assert recipe.stages[1].lr_factors == {"logits": 1}, "the rate factor is the source's, not the default backbone's"
+    assert recipe.stages[0].lr_factors == {"pool": 1}, "the rate factor is the source's, not the default backbone's"
     assert target(second, "cv=holdout").summary["settings"]["backbone"] == "sda"
     assert "trained on" in target(second, f"dataset.path={tmp_path / 'public'}").stderr
 

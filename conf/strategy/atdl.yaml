@@ -1,5 +1,6 @@
 # @package _global_
 # All-transfer learning: every layer, the output layer too, tuned towards a repelled vector for each class.
+optimizer: {lr: 3e-5}
 strategy:
   stages:
     - kind: relate
@@ -9,5 +10,4 @@ strategy:
       output: logits
       head: nearest
       loss: squared_error
-      lr_factors:
-        logits: ${backbone.lr_factor}
+      batch_norm: frozen  # batch statistics would move the outputs from where the vectors were estimated
