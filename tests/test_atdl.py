@@ -148,6 +148,7 @@ def test_a_grid_that_a_strategy_ignores_is_not_searched():
         ("strategy=tfe strategy.head=nearest", "go together"),
         ("strategy=atdl strategy.head=flatten", "go together"),
         ("strategy.stages=[{kind:denoise}]", "must classify"),
+        ("backbone=sda strategy=atdl strategy.lr_factors.head=2", "has no layer head"),
         ("cv.per_class=0", "cv.per_class=0"),
         ("paper=atdl/table3", "needs backbone.weights"),
     ],

@@ -98,7 +98,8 @@ def check(stage: Train, network: Network) -> None:
     network.between(stage.frozen, stage.output)
     if stage.reinitialise and network.position(stage.reinitialise) < network.position(stage.frozen):
         raise InputError(f"strategy.reinitialise={stage.reinitialise} reaches into the frozen layers.")
-    for layer in stage.lr_factors.keys() - _HEAD_PARTS:
+    own_parts = () if stage.head in ("nearest", "none") else _HEAD_PARTS
+    for layer in stage.lr_factors.keys() - own_parts:
         network.position(layer)
 
 
