@@ -6,10 +6,13 @@ from contextlib import ExitStack
 
 import pytest
 from children import assert_mlflow_holds_each_once, assert_same_predictions, finished_folds, started, times_computed
-from support import TINY
+from support import TINY, picture
 
-from tlrun.launch import settings, sites
-from tlrun.launch.worker import gpu_share
+from tlrun.commands.train import read
+from tlrun.errors import InputError
+from tlrun.launch import settings, sites, worker
+from tlrun.launch.board import Board
+from tlrun.plan import DataSource, distinct_plans
 
 JOBLIB = ("hydra/launcher=joblib", "hydra.launcher.n_jobs=2")
 
@@ -75,9 +78,35 @@ def test_the_request_to_slurm_tells_whether_jobs_get_a_gpu(monkeypatch, tmp_path
     assert sites.site_of(settings.split(words)[0], tmp_path).asks_for_gpu() == gpu
 
 
-def test_workers_get_a_gpu_each_and_share_its_memory_where_there_are_too_few():
-    assert [gpu_share(seat, 2, ("4", "7", "9")) for seat in range(2)] == [("4", 1), ("7", 1)]
-    assert [gpu_share(seat, 3, ("4", "7")) for seat in range(3)] == [("4", 0.5), ("7", 1), ("4", 0.5)]
+@pytest.mark.parametrize(
+    ("gpus", "expected"),
+    [("4,7,9", [("4", 1), ("7", 1)]), ("4,7", [("4", 0.5), ("7", 1), ("4", 0.5)])],
+)
+def test_workers_get_a_gpu_each_and_share_its_memory_where_there_are_too_few(monkeypatch, tmp_path, gpus, expected):
+    """The GPUs are simulated."""
+    taken = []
+    monkeypatch.setenv("CUDA_VISIBLE_DEVICES", gpus)
+    monkeypatch.setattr("torch.cuda.device_count", lambda: gpus.count(",") + 1)
+    monkeypatch.setattr(
+        "torch.cuda.set_per_process_memory_fraction",
+        lambda share: taken.append((os.environ["CUDA_VISIBLE_DEVICES"], share)),
+    )
+    crew = worker.Crew(Board(tmp_path), len(expected), os.getpid(), sites.visible_gpus(), requeued=False)
+    for _ in expected:
+        worker.take_gpu(crew)
+
+    assert taken == expected
+
+
+def test_a_worker_refuses_data_that_changed_since_the_check(images):
+    _, _, jobs = read(["dataset=folder", f"dataset.path={images}", *TINY])
+    (plan,) = distinct_plans(jobs)
+    order = worker.Order(plan.job, plan.compute, plan.key)
+    assert worker.plan_here(order, DataSource()).folder == plan.folder
+    picture(99).save(next(images.glob("ill/*.png")))
+
+    with pytest.raises(InputError, match="changed after the jobs were checked"):
+        worker.plan_here(order, DataSource())
 
 
 def test_fetch_downloads_each_backbone_once_without_data_and_names_those_that_fail(tlrun, monkeypatch):
@@ -113,7 +142,7 @@ def test_joblib_gives_the_sequential_predictions_of_a_papers_table(tlrun, images
     assert "skipped: 3 of 3" in tlrun(*words, *JOBLIB, f"out={out}").stderr
 
 
-@pytest.mark.slow
+@pytest.mark.thorough
 def test_joblib_goes_on_after_a_killed_worker(trial):
     with ExitStack() as stack:
         with trial.held(job=0, fold=1):

@@ -43,7 +43,7 @@ def test_a_job_for_each_fold_gives_the_sequential_predictions(tlrun, images, tmp
     assert_same_predictions(out, expected)
     assert_mlflow_holds_each_once(out)
     assert times_computed(tmp_path / "cache") == {1}
-    assert logs(out).count("Job completed successfully") == 4
+    assert logs(out).count("Starting with JobEnvironment") == 4
     assert "skipped: 4 of 4" in tlrun(*words).stderr
     assert len(list(out.glob("launches/*"))) == 1
 
@@ -85,7 +85,7 @@ def test_the_sigterm_that_announces_a_pre_emption_does_not_end_a_training(tlrun,
         slurm("scancel", "--signal=USR2", *queue())
         child.ends_with(0)
 
-    assert "Requeued job" in logs(tmp_path / "out")
+    assert logs(tmp_path / "out").count("Starting with JobEnvironment") == 2
     assert_same_predictions(tmp_path / "out", tlrun(*words, "out=expected").out)
 
 

@@ -3,7 +3,6 @@
 import functools
 import itertools
 import os
-import shutil
 import time
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
@@ -91,14 +90,14 @@ class _Launch:
             environment["SRUN_CPUS_PER_TASK"] = str(site.threads(workers))
         with site.folder() as folder, env_override(environment):
             command = None if site.is_remote else os.getpid()
-            crew = Crew(Board(folder / "board"), workers, command, gpus, site.uses_submitit)
+            crew = Crew(Board(folder / sites.BOARD), workers, command, gpus, site.uses_submitit)
             logs = f" Their logs: {folder}" if site.uses_submitit else ""
             terminal.note(f"Jobs at a time: {workers}. Threads for each: {threads}.{logs}")
             try:
                 yield cls(launcher, site, crew, folder)
-            finally:
-                site.stop()
-                shutil.rmtree(crew.board.path, ignore_errors=True)
+            except BaseException:
+                site.cancel()
+                raise
 
     def run(self, plans: list[Plan], ended: Callable[[Plan], None]) -> None:
         board = self.crew.board

@@ -19,10 +19,11 @@ lazy from joblib.externals.loky import get_reusable_executor
 from tlrun.errors import InputError
 from tlrun.launch.settings import Launcher
 
+BOARD = "board"
 _WORKER_BYTES = 4 << 30
 _LONGEST_ARRAY = 1000  # SLURM's default limit
 _QUEUE_SECONDS = 10
-_GPU_SETTINGS = ("gpus_per_node", "gpus_per_task")
+_GPU_SETTINGS = ("gpus", "gpus_per_node", "gpus_per_task")
 
 
 class Site(abc.ABC):
@@ -62,8 +63,8 @@ class Site(abc.ABC):
         """Whether a job that was handed over may yet report."""
         return launcher_waits
 
-    def stop(self) -> None:  # noqa: B027
-        """Ends the jobs that are left. Workers on this machine also end by themselves with the command."""
+    def cancel(self) -> None:  # noqa: B027, as workers on this machine end by themselves with the command
+        """Ends the jobs that are left."""
 
 
 class Joblib(Site):
@@ -74,16 +75,16 @@ class Joblib(Site):
     @contextmanager
     def folder(self) -> Iterator[Path]:
         with tempfile.TemporaryDirectory(prefix="tlrun-", ignore_cleanup_errors=True) as scratch:
-            yield Path(scratch)
+            try:
+                yield Path(scratch)
+            finally:
+                get_reusable_executor(reuse=True).shutdown(kill_workers=True)
 
     def arguments(self, workers: int, logs: Path) -> dict[str, Any]:
         return self.settings | {"n_jobs": workers}
 
     def refused(self, error: BaseException, logs: Path) -> bool:
         return not isinstance(error, BrokenExecutor)
-
-    def stop(self) -> None:
-        get_reusable_executor(reuse=True).shutdown(kill_workers=True)
 
 
 class _Submitit(Site):
@@ -102,6 +103,7 @@ class _Submitit(Site):
         try:
             yield path
         finally:
+            shutil.rmtree(path / BOARD, ignore_errors=True)
             for pickled in path.rglob("*.pkl"):
                 pickled.unlink(missing_ok=True)
 
@@ -152,7 +154,7 @@ class Slurm(_Submitit):
     def asks_for_gpu(self) -> bool:
         options = {key.replace("-", "_"): value for key, value in self.settings["additional_parameters"].items()}
         asked = self.settings | options
-        return any(asked.get(key) for key in ("gpus", *_GPU_SETTINGS)) or "gpu" in str(asked["gres"])
+        return any(asked.get(key) for key in _GPU_SETTINGS) or "gpu" in str(asked["gres"])
 
     def is_busy(self, launcher_waits: bool, logs: Path) -> bool:
         """The launcher gives up at the first job that dies, or waits for ever where SLURM keeps no accounts."""
@@ -164,7 +166,7 @@ class Slurm(_Submitit):
         queue = subprocess.run(["squeue", "--all", "--noheader", f"--name={self.name}"], capture_output=True)
         return bool(queue.stdout.strip() or queue.returncode)  # a controller that is away may come back
 
-    def stop(self) -> None:
+    def cancel(self) -> None:
         subprocess.run(["scancel", f"--name={self.name}"], capture_output=True)
 
 

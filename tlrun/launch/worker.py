@@ -2,6 +2,7 @@
 
 import functools
 import itertools
+import logging
 import os
 import signal
 import threading
@@ -57,7 +58,7 @@ def work(crew: Crew, config: Any) -> None:
     def attempt() -> Failure | None:
         order = crew.board.take(config.job)
         assert isinstance(order, Order)
-        return runner.attempt(_plan(order, source))
+        return runner.attempt(plan_here(order, source))
 
     try:
         # In the main thread, Lightning would end the job at the SIGTERM that only announces a pre-emption.
@@ -86,11 +87,13 @@ def _settle_in(crew: Crew) -> tuple[Runner, DataSource]:
     runner = Runner(sharing_cache=crew.size, sharing_memory=crew.size if crew.command else 1)
     process.configure()
     terminal.hide_progress()
+    if crew.requeued:
+        logging.disable(logging.INFO)  # submitit's warnings tell the job's log why it was stopped
     if crew.command:
         signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C is for the command, which ends its workers
         in_background(functools.partial(_end_with, crew.command))
     if crew.gpus:
-        _take_gpu(crew)
+        take_gpu(crew)
     return runner, DataSource()
 
 
@@ -102,22 +105,18 @@ def _end_with(command: int) -> None:
     os._exit(1)
 
 
-def gpu_share(seat: int, workers: int, gpus: tuple[str, ...]) -> tuple[str, float]:
-    """A worker's GPU, and its share of that one's memory."""
-    place = seat % len(gpus)
-    return gpus[place], 1 / max(1, len(range(place, workers, len(gpus))))
-
-
-def _take_gpu(crew: Crew) -> None:
+def take_gpu(crew: Crew) -> None:
+    """Workers take the GPUs in turn, and those on the same one get equal parts of its memory."""
     for seat in itertools.count():
         with suppress(Timeout):
             _seats.append(FileLock(crew.board.path / "seats" / str(seat)).acquire(blocking=False))  # held for life
             break
-    os.environ["CUDA_VISIBLE_DEVICES"], share = gpu_share(seat, crew.size, crew.gpus)
-    torch.cuda.set_per_process_memory_fraction(share)
+    place = seat % len(crew.gpus)
+    os.environ["CUDA_VISIBLE_DEVICES"] = crew.gpus[place]
+    torch.cuda.set_per_process_memory_fraction(1 / max(1, len(range(place, crew.size, len(crew.gpus)))))
 
 
-def _plan(order: Order, source: DataSource) -> Plan:
+def plan_here(order: Order, source: DataSource) -> Plan:
     config, wanted, here = order.job.config, order.compute, settle(order.job)
     node = os.uname().nodename
     if wanted.device != here.device:
