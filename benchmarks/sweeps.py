@@ -1,4 +1,4 @@
-"""`python -m benchmarks.sweeps [growth | workers]` prints the figures of docs/clusters.md."""
+"""`python -m benchmarks.sweeps growth|workers` prints the figures of docs/clusters.md."""
 
 import argparse
 import os
@@ -49,7 +49,7 @@ def growth(count: int = 500) -> None:
 
 def workers() -> None:
     """Whole commands that train every layer, with one thread in one process, two in one, and one in each of two."""
-    words = ["-m", *_TINY[:3], "backbone.size=64", "strategy=scratch", "epochs=6", "cv.folds=2", "seed=range(4)"]
+    words = ["-m", *_TINY[:3], "backbone.size=64", "strategy=scratch", "epochs=12", "cv.folds=2", "seed=range(4)"]
     ways = {
         "one process, one thread": ("1", []),
         "one process, two threads": ("2", []),
