@@ -27,11 +27,6 @@ providers._get_local_constants = lambda: providers._local_constants
 torch.set_num_threads(1)  # the tests run side by side
 
 
-def pytest_configure(config):
-    config.addinivalue_line("markers", "thorough: too long for CI; run by `make test-faults`")
-    config.addinivalue_line("markers", "slurm: needs the cluster that `make test-slurm` starts")
-
-
 def pytest_collection_modifyitems(config, items):
     """These two kinds run only where `-m` names them."""
     unasked = {"thorough", "slurm"} - set(config.option.markexpr.split())
@@ -54,7 +49,8 @@ def images(tmp_path):
 @pytest.fixture
 def tlrun(tmp_path, capsys, monkeypatch):
     """Runs a command line in this process, without MLflow, which takes seconds to start."""
-    monkeypatch.setattr("tlrun.sweep.Tracker", lambda out: nullcontext(SimpleNamespace(send=lambda run: None)))
+    for module in ("sweep", "evaluation"):
+        monkeypatch.setattr(f"tlrun.{module}.Tracker", lambda out: nullcontext(SimpleNamespace(send=lambda run: None)))
 
     def command(*words):
         status = cli.main([str(word) for word in words])

@@ -154,3 +154,14 @@ def test_a_write_removes_what_a_killed_one_left_but_not_what_is_being_written(tm
         later.touch()
 
     assert sorted(path.name for path in tmp_path.iterdir()) == ["later", "slow"]
+
+
+def test_an_image_that_changes_during_a_run_is_not_cached_as_the_earlier_one(train, images, monkeypatch):
+    file = next(images.glob("ill/*.png"))
+    earlier, outputs = file.read_bytes(), Prefix.outputs
+    with monkeypatch.context() as patch:
+        patch.setattr(Prefix, "outputs", lambda *given: picture(99).save(file) or outputs(*given))
+        assert "changed during the run" in train().stderr
+    file.write_bytes(earlier)
+
+    assert train().probabilities.equals(train("cache=false").probabilities)

@@ -2,9 +2,7 @@
 
 import re
 import shlex
-from contextlib import nullcontext
 from pathlib import Path
-from types import SimpleNamespace
 
 import numpy as np
 import pandas as pd
@@ -38,7 +36,6 @@ def test_links_lead_somewhere(page):
 @pytest.mark.slow
 @pytest.mark.parametrize("page", [page for page in PAGES if shown(page)], ids=lambda page: page.stem)
 def test_the_commands_work(page, tlrun, tmp_path, monkeypatch):
-    monkeypatch.setattr("tlrun.evaluation.Tracker", lambda out: nullcontext(SimpleNamespace(send=lambda run: None)))
     monkeypatch.setenv("TLRUN_CONF", "")
     write_files(page, tmp_path)
     run = None

@@ -1,17 +1,10 @@
 import json
-from contextlib import nullcontext
-from types import SimpleNamespace
 
 import numpy as np
 import pandas as pd
 import pytest
 from PIL import Image
 from support import picture
-
-
-@pytest.fixture(autouse=True)
-def without_mlflow(monkeypatch):
-    monkeypatch.setattr("tlrun.evaluation.Tracker", lambda out: nullcontext(SimpleNamespace(send=lambda run: None)))
 
 
 @pytest.fixture

@@ -4,7 +4,7 @@ import argparse
 from collections.abc import Sequence
 from pathlib import Path
 
-from tlrun.config import jobs, overrides
+from tlrun.commands import train
 from tlrun.config.datasets import Signals
 from tlrun.errors import InputError
 lazy from tlrun import estimate, plan
@@ -17,7 +17,7 @@ def main(arguments: Sequence[str]) -> int:
     parser.add_argument("-m", "--multirun", action="store_true", help="check every combination of values")
     parser.add_argument("--draw", type=Path, metavar="FILE.png", help="save a sheet of windows, raw beside transformed")
     options = parser.parse_intermixed_args(arguments)
-    checked = [jobs.job(typed) for typed in overrides.grid(overrides.parse(options.settings, sweep=options.multirun))]
+    _, _, checked = train.read([*options.settings, *["-m"] * options.multirun])
 
     source = plan.DataSource()
     if options.draw:

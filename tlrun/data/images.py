@@ -43,7 +43,7 @@ class ImageFile(Raster):
     file: StoredFile
 
     def decode(self) -> Pixels:
-        return decoding.decode(self.file.read(), self.choice)
+        return decoding.decode(self.file.read_unchanged(), self.choice)
 
     def content_digest(self) -> str:
         return self.file.digest
