@@ -118,6 +118,7 @@ def test_no_header_and_no_formula_reaches_the_files(slices, tmp_path):
         'Path,Slices\np1,"2, 4 \N{EN DASH} 5"\n',
         "\ufeffMy list\r\n\r\npath;slice\r\nC:\\scans\\ill\\P1.nii.gz;2.0\r\np1.nii.gz;4 to 5\r\n;\r\n",
         "path,slice,kept\np1,2,TRUE\np1,3,0\np1,4-5,yes\np1,6,\nother,1,1\n",
+        "path,slice\nscans/ill/p1,2 4 5\nlater/scans/ill/p1,7\np1,8\n",
     ],
 )
 def test_a_list_as_people_write_it(slices, study, text):
@@ -137,6 +138,7 @@ def test_a_list_as_people_write_it(slices, study, text):
         ("path,slice\np1,-1\n", "gives '-1'"),
         ("path,slice\np1,1\n,2\n", "names no scan in rows 3"),
         ("path,slice,kept\np1,1,maybe\n", "has maybe as its kept"),
+        ("path,slice,kept\np1,,1\n", "keeps rows 2, which name no slice"),
         ("file,number\np1,1\n", "needs the columns path and slice"),
         ("path,slice\nq1,1\n", "names no slice of these scans"),
         ("path,slice\np0,1\n", "p0 fits several scans"),

@@ -34,10 +34,10 @@ class Entry(NamedTuple):
 def named(samples: Samples, setting: str, value: str, column: str | None = None) -> tuple[np.ndarray, list[str]]:
     """Whether each slice is named, and notes. `value` is a table's path, or like `a.nii.gz#12-15;b.nii.gz#7`."""
     path = Path(value).expanduser()
-    if _TYPED.match(value) and not _TYPED.sub("", value).strip():
-        entries = [Entry(scan, numbers, setting) for scan, numbers in _TYPED.findall(value)]
-    elif path.is_file():
+    if path.is_file():
         entries = _of_table(path, column)
+    elif _TYPED.match(value) and not _TYPED.sub("", value).strip():
+        entries = [Entry(scan, numbers, setting) for scan, numbers in _TYPED.findall(value)]
     else:
         raise InputError(f"{setting}={value} is neither a file nor a list such as 'a.nii.gz#12-15;b.nii.gz#7'.")
     scans = _matched({entry.scan for entry in entries}, samples.wholes, setting)
@@ -69,6 +69,8 @@ def _of_table(path: Path, column: str | None) -> list[Entry]:
         raise InputError(f"{path} needs the columns {SCAN} and {SLICE}, but has: {listing(table, most=40)}.")
     if column or columns.matching(KEPT, table):
         table = table[_answers(path, columns.column(table, column or KEPT, "selection.column"))]
+        if blank := table.index[table[numbers[0]] == ""].tolist():
+            raise InputError(f"{path} keeps rows {listing(blank)}, which name no slice. Fill in their {numbers[0]}.")
     table = table[table[numbers[0]] != ""]
     if nameless := table.index[table[scans[0]] == ""].tolist():
         raise InputError(f"{path} names no scan in rows {listing(nameless)}. Fill in their {scans[0]}.")
@@ -86,18 +88,22 @@ def _answers(path: Path, cells: pd.Series) -> pd.Series:
 def _matched(typed: set[str], scans: Iterable[str], setting: str) -> dict[str, str]:
     """The scan of each name that has one: that of just this path, or else one whose path ends as the name does."""
     exact = {spelling: scan for scan in set(scans) for spelling in (as_text(scan), scan)}
+    wholes = {_endings(name)[0] for name in typed}
     by_path: dict[str, set[str]] = defaultdict(set)
     by_ending: dict[str, set[str]] = defaultdict(set)
     for scan in set(exact.values()):
-        by_path[_endings(scan)[0]].add(scan)
-        for ending in _endings(scan):
+        endings = _endings(scan)
+        by_path[endings[0]].add(scan)
+        # Where a list has both p1 and later/p1, they are two scans, even if the data holds only one of them.
+        for ending in () if endings[0] in wholes else endings:
             by_ending[ending].add(scan)
 
     found = {name: exact[name] for name in typed if name in exact}
-    spelled = {scan: _endings(name)[0] for name, scan in found.items()}
+    spelled: dict[str, str] = {}
     for name in sorted(typed - found.keys()):
         whole, *shorter = _endings(name)
-        fitting = by_path.get(whole) or by_ending.get(whole) or next(filter(None, map(by_path.get, shorter)), set())
+        within = (by_path[ending] for ending in shorter if ending in by_path and ending not in wholes)
+        fitting = by_path.get(whole) or by_ending.get(whole) or next(within, set())
         if len(fitting) > 1:
             raise InputError(f"In {setting}, {name} fits several scans: {listing(sorted(fitting), 3)}. Give its path.")
         for scan in fitting:
