@@ -27,7 +27,7 @@ from tlrun.selection.selector import Selector
 SARCOMA = DATA / "sarcoma"
 PATIENTS, SHAPE = 120, (20, 64, 64)
 KINDS = ("all", "rknet", "list", "masks")
-SMALL = ("backbone=resnet18", "backbone.size=64", "strategy=rknet_finetune", "epochs=3", "cv.folds=3")
+SMALL = ("backbone=resnet18", "backbone.size=64", "strategy=finetune", "epochs=3", "cv.folds=3")
 
 
 def sarcoma(options: argparse.Namespace) -> None:
@@ -80,7 +80,7 @@ def scan(seed: int, has_core: bool, shape: tuple[int, int, int] = SHAPE) -> tupl
     depth, width = rng.uniform(0.6, 0.8), rng.uniform(0.75, 0.95)
     trunk = ball((0, 0, 0), (99, depth, width)) & (z >= hips)
     values = np.where(trunk, np.float32(30), np.float32(-1000))
-    for _ in range(8):  # organs, some of which look like a lesion
+    for _ in range(8):  # organs
         organ = ball((rng.uniform(hips, 1), *rng.uniform(-0.5, 0.5, 2)), (0.4, *rng.uniform(0.1, 0.25, 2)))
         values[organ & trunk] = rng.uniform(-100, 110)
     for side in (-width / 2, width / 2):
@@ -89,9 +89,9 @@ def scan(seed: int, has_core: bool, shape: tuple[int, int, int] = SHAPE) -> tupl
         values[ball((0, -0.05, side), (99, 0.6 * depth, 0.3)) & (z > ribs)] = -800
     values[ball((0, 0.7 * depth, 0), (99, 0.12, 0.12)) & trunk] = 700
     centre = ((hips + ribs) / 2 + rng.uniform(-0.15, 0.15), *rng.uniform(-0.25, 0.2, 2))
-    radii = np.array([0.3, *[rng.uniform(0.16, 0.26)] * 2])
-    values[mask := ball(centre, tuple(radii))] = brightness = rng.uniform(90, 140)
-    values[ball(centre, tuple(0.55 * radii)) & has_core] = brightness - rng.uniform(40, 90)
+    radii = np.array([0.3, *[rng.uniform(0.25, 0.35)] * 2])
+    values[mask := ball(centre, tuple(radii))] = brightness = rng.uniform(140, 200)
+    values[ball(centre, tuple(0.6 * radii)) & has_core] = brightness - rng.uniform(120, 220)
     scanner = rng.uniform(-15, 15) + rng.uniform(8, 20) * rng.standard_normal(shape, np.float32)
     return (values + scanner).round().astype(np.int16), mask
 
@@ -132,7 +132,7 @@ def simulated(options: argparse.Namespace) -> None:
 def scale(options: argparse.Namespace) -> None:
     """`tlrun slices` on simulated scans of the real ones' size, from an empty cache and again."""
     print("scans | slices | first s | again s | peak MB")
-    for patients in (5, 60):
+    for patients in (3, 30):
         with tempfile.TemporaryDirectory() as scratch:
             table = write_scans(Path(scratch, "simulated"), patients, (48, 144, 144))
             command = (TLRUN, "slices", f"dataset.path={table}", "--to", f"{scratch}/to")
