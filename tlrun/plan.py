@@ -112,9 +112,8 @@ class Plan:
 
     def caveats(self) -> list[str]:
         untrained = any(r.backbone.weights == RANDOM_WEIGHTS and not starts_afresh(r.stages) for r in self.job.recipes)
-        return (
-            describing.caveats(self.samples) + marks.caveats(self.job.config.selection) + ["random weights"] * untrained
-        )
+        of_data = describing.caveats(self.samples) + marks.caveats(self.job.config.selection)
+        return of_data + ["random weights"] * untrained
 
     def description(self) -> dict[str, Any]:
         """The part of the summary that is known before any fold has run."""
@@ -169,9 +168,10 @@ def distinct_plans(jobs: Sequence[Job], remote_gpu: bool = False) -> list[Plan]:
     sourced = {(id(folds), *(r.backbone.weights for r in job.recipes)): (job, s, folds) for job, s, folds in data}
     for job, samples, folds in sourced.values():
         notes += check_sources(job.recipes, samples, [fold.test for fold in folds.folds])
-    for job, samples, folds in {(id(f), job.config.selection): (job, s, f) for job, s, f in data}.values():
-        marked = marks.read(job.config.selection, samples)
-        marks.check(job.config.selection, marked, {fold.name: fold.train for fold in folds.folds})
+    selected = {(id(folds), job.config.selection): (job.config.selection, s, folds) for job, s, folds in data}
+    for selection, samples, folds in selected.values():
+        marked = marks.read(selection, samples)
+        marks.check(selection, marked, {fold.name: fold.train for fold in folds.folds})
         notes += marked.notes
     for note in dict.fromkeys(notes):
         terminal.note(note)
@@ -180,11 +180,8 @@ def distinct_plans(jobs: Sequence[Job], remote_gpu: bool = False) -> list[Plan]:
     for job, samples, folds in data:
         plan = Plan(job, samples, folds, settle(job, remote_gpu))
         distinct.setdefault((plan.key, job.config.cv.fold), plan)
-    for settings, seed in {
-        (p.job.config.selection, p.job.config.seed) for p in distinct.values() if not p.is_finished()
-    }:
-        if isinstance(settings, RKNet):
-            looks.network_of(settings, seed)  # so that a fault in it is named before any job starts
+        if isinstance(selection := job.config.selection, RKNet) and not plan.is_finished():
+            looks.network_of(selection, job.config.seed)  # so that a fault in it is named before any job starts
     if len(distinct) < len(jobs):
         terminal.note(f"Jobs with the same result run once: {len(distinct)} of {len(jobs)} remain.")
     return list(distinct.values())

@@ -132,6 +132,15 @@ def test_nothing_outside_the_masks_reaches_the_classifier(select, study):
     pd.testing.assert_frame_equal(select("masks").probabilities, before)
 
 
+def test_a_changed_mask_makes_a_new_run(select, study):
+    before = select("masks", "out=out").run
+    write_nifti(study / "masks" / "p2.nii.gz", np.ones((9, 32, 40), bool))
+
+    (after,) = set(select("masks", "out=out").runs) - {before}
+
+    assert json.loads((after / "summary.json").read_text())["selection"]["kept"] == 7 * 3 + 9
+
+
 def test_a_refitted_filter_needs_no_masks_and_keeps_no_names(select, tlrun, study):
     run = select("rknet", "model=refit", "selection.examples=p0#4;p5#4").run
 

@@ -54,15 +54,14 @@ class Selector:
             offsets, examples = clusters.off_middle(scans)[taught], self._marks.examples[taught]
             fitted, is_clear = clusters.fit(settings, points[taught], offsets, examples, self._seed)
             decisions = fitted.decide(points, scans, settings.fewest)
+            costs = {"features": cost, "clustering": time.perf_counter() - start}
         if not (is_clear or self._has_warned):
             self._has_warned = True
             terminal.note(
                 "Warning: no cluster lies clearly nearest the middle of the scans, so the wrong one may be kept. "
                 "Look at the sheet of tlrun slices, and name a few relevant slices in selection.examples."
             )
-        return Selected(
-            decisions.kept, fitted, decisions, {"features": cost, "clustering": time.perf_counter() - start}
-        )
+        return Selected(decisions.kept, fitted, decisions, costs)
 
     def record(self, selected: Selected, tested: np.ndarray) -> dict[str, Any]:
         """For the record of the fold whose test side this was, before any of it was dropped."""
