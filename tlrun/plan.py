@@ -15,10 +15,10 @@ lazy import torch
 
 from tlrun import terminal
 from tlrun.config.datasets import AnyDataset
-from tlrun.config.jobs import starts_afresh
+from tlrun.config.jobs import check_labels, starts_afresh
 from tlrun.config.manifest import REFIT, ModelFolder
 from tlrun.config.schema import RANDOM_WEIGHTS, Config, Job
-from tlrun.config.selection import RKNet, SliceList, why_ignored
+from tlrun.config.selection import RKNet, SliceList
 from tlrun.data import describing, loading, reserve, splits
 from tlrun.data.folds import Fold, Split
 from tlrun.data.samples import Samples
@@ -155,7 +155,9 @@ class DataSource:
         if protocol == "strict":
             return samples
         if angles and samples.recordings:
-            raise InputError("protocol=published makes no turned copies of windows. Leave out augment.angles.")
+            raise InputError(
+                f"protocol=published makes no turned copies of {samples.nouns.sample}s. Unset augment.angles."
+            )
         return dataclasses.replace(with_turned_copies(samples, angles), prevents_leaks=False)
 
 
@@ -163,7 +165,9 @@ def distinct_plans(jobs: Sequence[Job], remote_gpu: bool = False) -> list[Plan]:
     """Reads and checks every job's data, says what there is to know, and drops jobs with the same result."""
     # The data comes first, because a fault in it can be named without waiting for torch.
     source = DataSource()
-    data = [(job, source.samples(job.config), source.split(job.config)) for job in map(_without_ignored, jobs)]
+    data = [(job, source.samples(job.config), source.split(job.config)) for job in jobs]
+    for job, samples, _ in data:
+        check_labels(job.recipes, samples.classes)
     notes = [note for job, samples, folds in data for note in job.notes + samples.notes + folds.notes]
     sourced = {(id(folds), *(r.backbone.weights for r in job.recipes)): (job, s, folds) for job, s, folds in data}
     for job, samples, folds in sourced.values():
@@ -185,12 +189,6 @@ def distinct_plans(jobs: Sequence[Job], remote_gpu: bool = False) -> list[Plan]:
     if len(distinct) < len(jobs):
         terminal.note(f"Jobs with the same result run once: {len(distinct)} of {len(jobs)} remain.")
     return list(distinct.values())
-
-
-def _without_ignored(job: Job) -> Job:
-    ignored = {key: why for key in job.settings if (why := why_ignored(key, job.config.selection))}
-    settings = {key: value for key, value in job.settings.items() if key not in ignored}
-    return msgspec.structs.replace(job, settings=settings, notes=(*job.notes, *ignored.values()))
 
 
 @functools.cache

@@ -126,7 +126,7 @@ def test_nothing_outside_the_masks_reaches_the_classifier(select, study):
     for file in study.glob("[hi]*/*.nii.gz"):
         image = nibabel.load(file)
         values = image.get_fdata()
-        values[:, 22:] = 100
+        values[:, 22:] += 40
         nibabel.Nifti1Image(values, image.affine).to_filename(file)
 
     pd.testing.assert_frame_equal(select("masks").probabilities, before)
