@@ -122,14 +122,15 @@ def test_what_people_marked_is_a_caveat_and_is_needed_for_new_scans(select, tlru
 
 
 def test_nothing_outside_the_masks_reaches_the_classifier(select, study):
-    before = select("masks").probabilities
+    words = ("masks", "protocol=published")  # so that the search for copies cannot change a training side
+    before = select(*words).probabilities
     for file in study.glob("[hi]*/*.nii.gz"):
         image = nibabel.load(file)
         values = image.get_fdata()
-        values[:, 22:] += 40
+        values[:, 22:] = 100
         nibabel.Nifti1Image(values, image.affine).to_filename(file)
 
-    pd.testing.assert_frame_equal(select("masks").probabilities, before)
+    pd.testing.assert_frame_equal(select(*words).probabilities, before)
 
 
 def test_a_changed_mask_makes_a_new_run(select, study):

@@ -28,6 +28,13 @@ class StoredFile:
     def digest(self) -> str:
         return digest(self.read())
 
+    def read_unchanged(self) -> bytes:
+        """What is computed from it is cached under its digest, so it must still be the file that had that digest."""
+        content = self.read()
+        if "digest" in vars(self) and self.digest != digest(content):
+            raise ValueError(f"{self.path} changed during the run. Run the command again")
+        return content
+
     def read(self, most: int | None = None) -> bytes:
         size = most or (self.archive.getinfo(self.path).file_size if self.archive else Path(self.path).stat().st_size)
         limits.check("it", size, "bytes", limits.FILE_BYTES, "Cut it into tiles.")
