@@ -15,7 +15,7 @@ from tlrun import commands
 ROOT = Path(__file__).parents[1]
 PAGES = sorted([ROOT / "README.md", *ROOT.glob("docs/**/*.md")])
 # These need a cluster, a browser, downloads, or a paper's real data. Their settings are checked, and they are not run.
-CHECKED_ALONE = re.compile(r"paper=|hydra/launcher|nanopore/|colorectal/|mnist|usps|efficientnet")
+CHECKED_ALONE = re.compile(r"paper=|hydra/launcher|nanopore/|colorectal/|scgrn|efficientnet")
 TESTED_ELSEWHERE = ("ui", "fetch", "simulate", "completion")
 
 
@@ -46,11 +46,18 @@ def test_the_commands_work(page, tlrun, tmp_path, monkeypatch):
         if not verb and CHECKED_ALONE.search(" ".join(words)):
             words = [*(re.sub(r"=HZ$", "=100", word) for word in words if "=RUN" not in word), "--cfg"]
         elif verb in (None, "check"):
-            words = [*words, *TINY, "epochs=1", "cv.folds=2", *FILTER * any("rknet" in word for word in words)]
+            own = any(word in ("backbone=sda", "backbone.weights=RUN") for word in words)
+            words = [
+                *words,
+                *TINY * (not own),
+                "epochs=1",
+                "cv.folds=2",
+                *FILTER * any("rknet" in word for word in words),
+            ]
         elif verb == "slices":
             words = [*words, *FILTER]
         if not run and (verb == "sync" or any(word.endswith("RUN") for word in words)):
-            run = tlrun("dataset=folder", "dataset.path=first", *TINY, "cv=holdout").run
+            run = tlrun("dataset=folder", "dataset.path=public", *TINY, "cv=holdout").run
 
         done = tlrun(*(word.replace("RUN", str(run)) for word in words))
 
@@ -87,8 +94,8 @@ def write_files(page, root):
     named = {"path": path, "image": path, "diagnosis": table["label"], "patient": who, "slide": who, "site": site}
     table[["label"]].assign(**named).to_csv("index.csv", index=False)
     np.savez("cells.npz", images=[picture(number) for number in range(8)], labels=[0, 1] * 4)
-    for seed, folder in enumerate(["first", "other-hospital", "new-images", "eeg"]):
-        for number, label in enumerate(["healthy", "ill"] * (5 if folder == "first" else 2)):
+    for seed, folder in enumerate(["public", "other-hospital", "new-images", "eeg"]):
+        for number, label in enumerate(["healthy", "ill"] * (5 if folder == "public" else 2)):
             (place := root / folder / label).mkdir(parents=True, exist_ok=True)
             if folder == "eeg":
                 np.save(place / f"{number}.npy", np.random.default_rng(number).normal(size=1500))

@@ -1,7 +1,6 @@
 import shutil
 import subprocess
 import sys
-import sysconfig
 from pathlib import Path
 
 import pytest
@@ -20,7 +19,7 @@ def test_the_wheel_holds_everything_and_works_outside_the_checkout(tmp_path, ima
     install = ["--python", "env/bin/python", "install", "--quiet", "--no-deps", *tmp_path.glob("*.whl")]
     subprocess.run([sys.executable, "-m", "pip", *install], check=True)
     # The libraries are borrowed. A folder named this way runs no editable install, so tlrun is the wheel's.
-    (site / "libraries.pth").write_text(sysconfig.get_path("purelib"))
+    (site / "libraries.pth").write_text(str(Path(pytest.__file__).parents[1]))
 
     def files(folder):
         return {file.relative_to(folder) for file in folder.rglob("*.*") if file.suffix != ".pyc"}
