@@ -8,9 +8,7 @@ from tlrun import process
 from tlrun.config.schema import AnyStage, Recipe
 from tlrun.config.types import kind_of
 from tlrun.models import backbones
-from tlrun.models.network import Network, weights_of
-from tlrun.models.stored import State
-from tlrun.stages.base import Fitted, Lesson, Model, Start
+from tlrun.stages.base import Fitted, Lesson, Start
 
 
 def check(recipe: Recipe, seed: int) -> None:
@@ -37,14 +35,6 @@ def fit(recipe: Recipe, lesson: Lesson, seed: int) -> Fitted:
     # After an earlier stage has trained on all samples, none is truly held out.
     held_out = fitted.held_out if len(recipe.stages) == 1 else None
     return dataclasses.replace(fitted, curve=curve, choices=choices, findings=findings, held_out=held_out)
-
-
-def restore(last: AnyStage, untrained: Network, layers: State, head: State, classes: int) -> Model:
-    """A saved model, from its last stage, its tuned layers and its head."""
-    model: Model = _module(last).restore(last, untrained.changed(layers), head, classes)
-    # The folds' models then share one prefix, which runs once for them all.
-    is_shared = layers.keys().isdisjoint(weights_of(untrained.up_to(model.layer)))
-    return dataclasses.replace(model, network=untrained) if is_shared else model
 
 
 def _module(stage: AnyStage) -> ModuleType:

@@ -9,7 +9,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from tlrun import strategy, terminal
+from tlrun import terminal
 from tlrun.config.manifest import REFIT, Manifest, ModelFolder
 from tlrun.config.schema import Backbone
 from tlrun.config.selection import RKNet
@@ -27,6 +27,7 @@ from tlrun.selection.clusters import Clusters
 from tlrun.selection.looks import Looks
 from tlrun.selection.scans import spans
 from tlrun.stages.calibration import Calibration
+from tlrun.stages.restoring import restore
 
 _BATCH = 128
 
@@ -127,7 +128,7 @@ class SavedModel:
         for number, recipe in enumerate(facts["recipes"]):
             layers, head = (stored.under(f"{number}.{kind}.", state) for kind in ("layers", "head"))
             stage = self.manifest.recipes[recipe].stages[-1]
-            members.append((recipe, strategy.restore(stage, self._network(recipe), layers, head, len(self.classes))))
+            members.append((recipe, restore(stage, self._network(recipe), layers, head, len(self.classes))))
         blend = Calibration(state["blend.weights"].numpy(), state["blend.offsets"].numpy())
         arrays = {name: value.numpy() for name, value in stored.under("clusters.", state).items()}
         clusters = Clusters(**arrays) if arrays else None

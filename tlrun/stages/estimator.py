@@ -52,15 +52,6 @@ def fit(stage: Estimator, lesson: Lesson, start: Start) -> Fitted:
     )
 
 
-def restore(stage: Estimator, network: Network, head: State, classes: int) -> Model:
-    try:
-        pipeline = skops.io.loads(head["_extra_state"].numpy().tobytes(), trusted=_TRUSTED)
-    except (TypeError, ValueError, KeyError, zipfile.BadZipFile) as error:
-        raise InputError(f"The saved classifier cannot be opened safely: {error}") from error
-    calibration = Calibration(head["weights"].numpy(), head["offsets"].numpy())
-    return Model(network, stage.layer, EstimatorHead(pipeline, calibration))
-
-
 def check(stage: Estimator, network: Network) -> None:
     network.position(stage.layer)
     _classifier(stage, seed=0)
@@ -92,6 +83,14 @@ class EstimatorHead(nn.Module):
         super().__init__()
         self.pipeline, self.calibration = pipeline, calibration
         self.weights, self.offsets = (nn.Buffer(torch.tensor(each)) for each in vars(calibration).values())
+
+    @classmethod
+    def from_state(cls, state: State) -> EstimatorHead:
+        try:
+            pipeline = skops.io.loads(state["_extra_state"].numpy().tobytes(), trusted=_TRUSTED)
+        except (TypeError, ValueError, KeyError, zipfile.BadZipFile) as error:
+            raise InputError(f"The saved classifier cannot be opened safely: {error}") from error
+        return cls(pipeline, Calibration(state["weights"].numpy(), state["offsets"].numpy()))
 
     def get_extra_state(self) -> Tensor:
         return torch.frombuffer(bytearray(skops.io.dumps(self.pipeline)), dtype=torch.uint8)

@@ -11,7 +11,6 @@ from tlrun.config.schema import Relate
 from tlrun.models import sources
 from tlrun.models.heads import NearestVector
 from tlrun.models.network import Network
-from tlrun.models.stored import State
 from tlrun.stages import repulsion
 from tlrun.stages.base import Fitted, Lesson, Model, Start, size_of
 
@@ -45,10 +44,6 @@ def fit(stage: Relate, lesson: Lesson, start: Start) -> Fitted:
         choices=choices,
         findings={"relations": record | _strongest(vectors, names)},
     )
-
-
-def restore(stage: Relate, network: Network, head: State, classes: int) -> Model:
-    return Model(network, stage.output, NearestVector(head["vectors"]))
 
 
 def check(stage: Relate, network: Network) -> None:

@@ -12,7 +12,6 @@ from tlrun.config.schema import Ridge
 from tlrun.errors import InputError
 from tlrun.models.network import POOLED, Network
 from tlrun.models.pooling import POOLINGS
-from tlrun.models.stored import State
 from tlrun.stages.base import Fitted, Lesson, Model, Start, balanced_weights, size_of
 from tlrun.stages.calibration import calibrate
 
@@ -48,10 +47,6 @@ def fit(stage: Ridge, lesson: Lesson, start: Start) -> Fitted:
         choices={"penalty": stage.penalties[best]},
         held_out=calibration.log_probabilities(held_out),
     )
-
-
-def restore(stage: Ridge, network: Network, head: State, classes: int) -> Model:
-    return Model(network, POOLED, LinearHead(**head), stage.flips)
 
 
 def check(stage: Ridge, network: Network) -> None:

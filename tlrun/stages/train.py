@@ -18,9 +18,8 @@ from tlrun.errors import InputError
 from tlrun.features import Rows
 from tlrun.models import backbones
 from tlrun.models.fast import for_training
-from tlrun.models.heads import Head, NearestVector
+from tlrun.models.heads import Head
 from tlrun.models.network import Network, suffix
-from tlrun.models.stored import State
 from tlrun.stages.augmentation import RandomView, fixed_views
 from tlrun.stages.base import Fitted, Lesson, Model, Start, balanced_weights, size_of
 from tlrun.stages.calibration import balanced_log_loss
@@ -86,12 +85,6 @@ def fit(stage: Train, lesson: Lesson, start: Start) -> Fitted:
         curve=curve.points,
         choices={"epochs": last} if stopper else {},
     )
-
-
-def restore(stage: Train, network: Network, head: State, classes: int) -> Model:
-    nearest = stage.head == "nearest"
-    restored = NearestVector(head["vectors"]) if nearest else Head.from_state(stage, head, network.layout, classes)
-    return Model(network, stage.frozen, restored, stage.flips, network, stage.output)
 
 
 def check(stage: Train, network: Network) -> None:
