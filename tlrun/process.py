@@ -11,8 +11,12 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from types import FrameType
 
+lazy import torch
+
 _M_TRIM_THRESHOLD, _M_MMAP_THRESHOLD = -1, -3
 _INTERRUPTIONS = (signal.SIGINT, signal.SIGTERM)
+_WASTEFUL = ("torchmetrics", "scipy.signal", "torchvision.ops.roi_align")
+_COMPILED_ATTENTION = ("torch.nn.attention.varlen", "torch.nn.attention.flex_attention")
 _owns_process = False
 
 
@@ -55,17 +59,33 @@ def configure() -> None:
 
 @contextmanager
 def light_imports() -> Iterator[None]:
-    """Spares the second that torchmetrics spends importing Matplotlib and SciPy's statistics."""
+    """Spares the seconds that torchmetrics spends on Matplotlib and SciPy, and torchvision on torch's compiler."""
     if not _owns_process:
         yield
         return
-    sys.set_lazy_imports_filter(lambda importer, *rest: (importer or "").startswith(("torchmetrics", "scipy.signal")))
+    sys.set_lazy_imports_filter(lambda importer, *rest: (importer or "").startswith(_WASTEFUL))
     sys.set_lazy_imports("all")
     try:
         yield
     finally:
         sys.set_lazy_imports("normal")
         sys.set_lazy_imports_filter(None)
+
+
+@contextmanager
+def without_compiler() -> Iterator[None]:
+    """timm imports torch's compiler, for over a second, only to mark functions for it. A command compiles nothing."""
+    if not _owns_process or "torch._dynamo" in sys.modules:
+        yield
+        return
+    disable, torch.compiler.disable = torch.compiler.disable, lambda function: function  # type: ignore[assignment,misc]
+    sys.modules.update(dict.fromkeys(_COMPILED_ATTENTION))  # type: ignore[arg-type]  # timm then does without them
+    try:
+        yield
+    finally:
+        torch.compiler.disable = disable
+        for name in _COMPILED_ATTENTION:
+            del sys.modules[name]
 
 
 def _silence_libraries() -> None:

@@ -3,9 +3,11 @@
 from dataclasses import dataclass
 
 import numpy as np
-import torch
+lazy from scipy.optimize import minimize  # torch's optimizers would import its compiler, which takes longer
 
 from tlrun.stages.base import balanced_weights
+
+_LARGEST_LOG = 20  # of a weight, so that the line search cannot overflow
 
 
 @dataclass(frozen=True)
@@ -28,23 +30,22 @@ def calibrate(scores: np.ndarray, targets: np.ndarray, expected_weight: float) -
     """
     sources, _, classes = scores.shape
     known = np.isfinite(scores).all(axis=(0, 2))
-    log_weights = torch.zeros(sources, dtype=torch.float64, requires_grad=True)
-    offsets = torch.zeros(classes, dtype=torch.float64, requires_grad=True)
+    found = np.zeros(sources + classes)
     if len(set(targets[known])) == classes:
-        inputs, truth = torch.tensor(scores[:, known]).double() * expected_weight, torch.tensor(targets[known])
-        importance = torch.tensor(balanced_weights(targets[known]))
-        optimizer = torch.optim.LBFGS([log_weights, offsets], max_iter=50, line_search_fn="strong_wolfe")
+        inputs, truth = scores[:, known].astype(float) * expected_weight, np.eye(classes)[targets[known]]
+        importance = balanced_weights(targets[known])[:, None]
+        priors = np.repeat([0.25, 0.1], [sources, classes])
 
-        def loss() -> torch.Tensor:
-            optimizer.zero_grad()
-            logits = torch.tensordot(log_weights.exp(), inputs, 1) + offsets
-            misfit = torch.nn.functional.cross_entropy(logits, truth, reduction="none") @ importance
-            total = (misfit + 0.25 * log_weights.square().sum() + 0.1 * offsets.square().sum()) / len(truth)
-            total.backward()
-            return total
+        def loss_and_gradient(point: np.ndarray) -> tuple[float, np.ndarray]:
+            weights = np.exp(point[:sources])
+            logs = Calibration(weights, point[sources:]).log_probabilities(inputs)
+            errors = importance * (np.exp(logs) - truth)
+            gradient = np.concat([weights * np.tensordot(inputs, errors), errors.sum(axis=0)]) + 2 * priors * point
+            return (priors @ point**2 - np.sum(importance * truth * logs)) / len(truth), gradient / len(truth)
 
-        optimizer.step(loss)
-    return Calibration(log_weights.detach().exp().numpy() * expected_weight, offsets.detach().numpy())
+        bounds = [(-_LARGEST_LOG, _LARGEST_LOG)] * sources + [(None, None)] * classes
+        found = minimize(loss_and_gradient, found, jac=True, method="L-BFGS-B", bounds=bounds, tol=1e-10).x
+    return Calibration(np.exp(found[:sources]) * expected_weight, found[sources:])
 
 
 def balanced_log_loss(log_probabilities: np.ndarray, targets: np.ndarray) -> float:

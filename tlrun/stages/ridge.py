@@ -4,6 +4,8 @@ One eigendecomposition gives the fit for every penalty, and also each unit's pre
 without that unit. Those choose the penalty and calibrate the probabilities, with no refitting.
 """
 
+import importlib
+
 import numpy as np
 import torch
 from torch import Tensor, nn
@@ -50,6 +52,7 @@ def fit(stage: Ridge, lesson: Lesson, start: Start) -> Fitted:
 
 
 def check(stage: Ridge, network: Network) -> None:
+    importlib.import_module("scipy.optimize")  # now, so that its time does not count as the first fold's training
     for depth in network.depths:
         network.position(depth)
     if max(stage.depths or [0]) >= len(network.depths):
