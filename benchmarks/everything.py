@@ -84,7 +84,7 @@ def _cases(root: Path, times: int) -> Iterator[Case]:
     settings = ", ".join(map(repr, (*_MODEL, *images)))
     calls = {
         "extract_features": f"extract_features({settings})",
-        "train, cached": f"train({settings}, out={str(root / 'python')!r})",
+        "train": f"train({settings}, out={str(root / 'python')!r})",
         "Predictor": f"Predictor({str(run)!r}).predict({str(root / 'new')!r})",
         "read_results": f"read_results({str(out)!r})",
     }

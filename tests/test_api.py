@@ -1,3 +1,4 @@
+import gc
 import logging
 import os
 import signal
@@ -38,7 +39,7 @@ def test_it_can_be_called_twice_and_leaves_the_caller_alone(data, tmp_path):
 
     def state():
         root = logging.getLogger()
-        logs = (root.level, list(root.handlers), root.manager.disable)
+        logs = (root.level, list(root.handlers), root.manager.disable, gc.get_threshold())
         return os.getcwd(), logs, GlobalHydra.instance().hydra, signal.getsignal(2), torch.get_rng_state().tolist()  # noqa: PTH109
 
     with hydra.initialize_config_dir(str(tmp_path / "theirs"), version_base="1.2"):

@@ -1,10 +1,11 @@
 """The Python interface, on the same code as the commands. docs/python.md shows it in use."""
 
+import gc
 import logging
 import os
 import warnings
 from collections.abc import Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -14,6 +15,7 @@ import pandas as pd
 from PIL import Image
 lazy import torch
 
+from tlrun import process
 from tlrun.config import catalogue, jobs, overrides, papers
 from tlrun.config.overrides import as_typed
 from tlrun.data.images import ImageArray
@@ -21,12 +23,11 @@ from tlrun.data.pixels import Choice
 from tlrun.data.samples import Samples
 from tlrun.errors import InputError
 from tlrun.results import RunFolder
-lazy from tlrun import plan
+lazy from tlrun import plan, sweep
 lazy from tlrun.cache import Cache
 lazy from tlrun.features import FeatureStore
 lazy from tlrun.models import backbones
 lazy from tlrun.saved import inputs, opening
-lazy from tlrun.sweep import sweep
 
 type Place = str | os.PathLike[str]
 type Setting = str | Mapping[str, object]
@@ -62,7 +63,7 @@ class Predictor:
     """A run's model: its refit, its folds' models together, or one fold's."""
 
     def __init__(self, run: Place, fold: int | None = None, accelerator: str = "auto") -> None:
-        with _as_a_guest():
+        with _as_a_guest(), _own_random_numbers():
             self._model = opening.SavedModel(Path(run), fold, accelerator)
         self.classes: list[str] = self._model.classes
 
@@ -96,8 +97,10 @@ def train(*settings: Setting, config_dir: Place | None = None, **named: object) 
     with catalogue.users_folder(config_dir):
         _, grid = papers.expand([word for word in words if word != "-m"], sweep="-m" in words)
         checked = [jobs.job(typed) for typed in grid]
-    with _as_a_guest():
-        folders = sweep(checked)
+    # MLflow's process starts before torch is imported, so that the two overlap.
+    with _as_a_guest(), sweep.checked(checked) as (plans, ended), _own_random_numbers():
+        sweep.Runner().run_in_turn(plans, ended)
+    folders = sweep.folders_of(plans)
     if causes := [f"{folder.path}: {failure['cause']}" for folder in folders if (failure := folder.failure())]:
         raise RuntimeError("\n".join(causes))
     return [Run(folder.path.absolute()) for folder in folders]
@@ -159,13 +162,19 @@ def _in_memory(images: Sequence[Image.Image | np.ndarray], dataset: object) -> S
     return Samples(name="", ids=names, pictures=[ImageArray(each, choice=choice) for each in arrays], labels=names)
 
 
+def _own_random_numbers() -> AbstractContextManager[object]:
+    return torch.random.fork_rng(range(torch.cuda.device_count()))
+
+
 @contextmanager
 def _as_a_guest() -> Iterator[None]:
-    """Keeps the libraries quiet meanwhile, and puts the caller's logging and random numbers back afterwards."""
-    silenced = logging.root.manager.disable
+    """Keeps the libraries quiet meanwhile, and puts the caller's settings back afterwards."""
+    silenced, thresholds = logging.root.manager.disable, gc.get_threshold()
     logging.disable(logging.WARNING)
+    gc.set_threshold(process.OBJECTS_BETWEEN_COLLECTIONS)
     try:
-        with warnings.catch_warnings(action="ignore"), torch.random.fork_rng(range(torch.cuda.device_count())):
+        with warnings.catch_warnings(action="ignore"):
             yield
     finally:
         logging.disable(silenced)
+        gc.set_threshold(*thresholds)

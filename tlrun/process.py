@@ -13,6 +13,8 @@ from types import FrameType
 
 lazy import torch
 
+OBJECTS_BETWEEN_COLLECTIONS = 200_000  # by default, collecting takes a fifth of the time of the imports
+
 _M_TRIM_THRESHOLD, _M_MMAP_THRESHOLD = -1, -3
 _INTERRUPTIONS = (signal.SIGINT, signal.SIGTERM)
 _WASTEFUL = ("torchmetrics", "scipy.signal", "torchvision.ops.roi_align")
@@ -50,7 +52,7 @@ def configure() -> None:
     global _owns_process
     _owns_process = True
     _silence_libraries()
-    gc.set_threshold(200_000)  # by default, collecting takes a fifth of the time of the imports
+    gc.set_threshold(OBJECTS_BETWEEN_COLLECTIONS)
     if sys.platform == "linux" and (mallopt := getattr(ctypes.CDLL(None), "mallopt", None)):
         # glibc hands large blocks back at once, and the next layer then faults every page in again.
         mallopt(_M_MMAP_THRESHOLD, 1 << 28)

@@ -2,6 +2,7 @@
 
 import dataclasses
 import functools
+import gc
 import itertools
 from collections.abc import Callable, Sequence
 
@@ -28,6 +29,7 @@ from tlrun.stages.datamodule import Batches, TrainingData
 from tlrun.stages.module import Classifier, run
 from tlrun.stages.objectives import Classification
 
+_LARGE = 5_000_000
 _HEAD_PARTS = {"head": "dense", "attention": "gather"}
 
 
@@ -114,6 +116,8 @@ def _views(stage: Train, lesson: Lesson, network: Network, shown: int) -> list[R
 
 def _network_to_tune(stage: Train, start: Start, seed: int) -> Network:
     network = start.network.for_tuning(stage.frozen, stage.output)
+    if sum(weight.numel() for weight in network.changes_from(start.network).values()) > _LARGE:
+        gc.collect()  # earlier folds' layers and optimizers lie in cycles, and few objects hold much memory
     if stage.reinitialise:
         return backbones.afresh(network, start.backbone, stage.reinitialise, stage.output, seed)
     return network
