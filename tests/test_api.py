@@ -8,8 +8,8 @@ import numpy as np
 import pytest
 import torch
 from hydra.core.global_hydra import GlobalHydra
-from PIL import Image
-from support import TINY
+from PIL import ExifTags, Image
+from support import TINY, picture
 
 import tlrun as api
 
@@ -31,6 +31,22 @@ def test_a_run_is_the_commands_run_and_its_predictor_takes_files_and_arrays(data
         np.testing.assert_allclose(predictor.predict(given)["p_ill"], rows["p_ill"], atol=1e-5)
     with pytest.raises(api.InputError, match="batch"):
         predictor.predict(np.asarray(opened[0]))
+
+
+def test_an_open_image_is_read_as_its_file_is_and_a_broken_off_call_leaves_nothing(data, tmp_path, monkeypatch):
+    predictor = api.Predictor(*api.train(*data))
+    upright = Image.Exif()
+    upright[ExifTags.Base.Orientation] = 6
+    picture(1).save(tmp_path / "turned.jpg", exif=upright)
+    Image.merge("RGBA", [*picture(2).split(), picture(3).convert("L")]).save(tmp_path / "clear.png")
+    picture(4).convert("P").save(tmp_path / "palette.png")
+    files = [tmp_path / name for name in ("turned.jpg", "clear.png", "palette.png")]
+    expected = predictor.predict(files)["p_ill"]
+    with monkeypatch.context() as patch, pytest.raises(TypeError):
+        patch.setattr("tlrun.stages.calibration.Calibration.log_probabilities", None)
+        predictor.predict([picture(9, tint=90)] * 3)
+
+    np.testing.assert_allclose(predictor.predict([*map(Image.open, files)])["p_ill"], expected, atol=1e-6)
 
 
 def test_it_can_be_called_twice_and_leaves_the_caller_alone(data, tmp_path):

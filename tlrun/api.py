@@ -18,7 +18,7 @@ lazy import torch
 from tlrun import process
 from tlrun.config import catalogue, jobs, overrides, papers
 from tlrun.config.overrides import as_typed
-from tlrun.data.images import ImageArray
+from tlrun.data.images import ImageArray, OpenImage
 from tlrun.data.pixels import Choice
 from tlrun.data.samples import Samples
 from tlrun.errors import InputError
@@ -151,15 +151,14 @@ def _words(settings: Sequence[Setting], named: Mapping[str, object]) -> list[str
 def _in_memory(images: Sequence[Image.Image | np.ndarray], dataset: object) -> Samples:
     if not hasattr(dataset, "channels"):
         raise InputError("This model reads recordings or scans. Give it their files.")
-    arrays = [
-        np.asarray(each if isinstance(each, np.ndarray) or each.mode[0] in "LIF" else each.convert("RGB"))
+    if any(isinstance(each, np.ndarray) and (each.ndim not in (2, 3) or each.shape[1] <= 4) for each in images):
+        raise InputError("An array must be a batch, shaped N x height x width [x channels]. For one image, add [None].")
+    choice, names = Choice(channels=dataset.channels), [str(number) for number in range(len(images))]
+    pictures = [
+        ImageArray(each, choice=choice) if isinstance(each, np.ndarray) else OpenImage(each, choice=choice)
         for each in images
     ]
-    if any(each.ndim not in (2, 3) or (each.ndim == 2 and each.shape[1] <= 4) for each in arrays):
-        raise InputError("An array must be a batch, shaped N x height x width [x channels]. For one image, add [None].")
-    choice = Choice(channels=dataset.channels)
-    names = [str(number) for number in range(len(arrays))]
-    return Samples(name="", ids=names, pictures=[ImageArray(each, choice=choice) for each in arrays], labels=names)
+    return Samples(name="", ids=names, pictures=pictures, labels=names)
 
 
 def _own_random_numbers() -> AbstractContextManager[object]:

@@ -2,10 +2,12 @@
 
 import abc
 import functools
+import io
+import threading
 from dataclasses import dataclass, field
 
 import numpy as np
-from PIL import Image
+from PIL import Image, ImageOps
 
 from tlrun.data import decoding
 from tlrun.data.pixels import Choice, Pixels, Range
@@ -13,6 +15,7 @@ from tlrun.data.storage import StoredFile
 from tlrun.hashing import digest
 
 _VERSION = 1  # raise it when the same content comes to give other pixels
+_PILLOW_READING = threading.Lock()
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -59,3 +62,22 @@ class ImageArray(Raster):
 
     def content_digest(self) -> str:
         return digest(self.pixels.shape, self.pixels.dtype.str, np.ascontiguousarray(self.pixels))
+
+
+@dataclass(frozen=True, eq=False)
+class OpenImage(Raster):
+    """One of Pillow's. It is decoded as its file would be, so that transparency and depth are treated alike."""
+
+    image: Image.Image
+
+    def decode(self) -> Pixels:
+        return decoding.decode(self._as_file(), self.choice)
+
+    def content_digest(self) -> str:
+        return digest(self._as_file())
+
+    def _as_file(self) -> bytes:
+        with _PILLOW_READING, io.BytesIO() as file:  # the same image may be given twice, and is read when first used
+            format = "PNG" if self.image.has_transparency_data else "TIFF"
+            ImageOps.exif_transpose(self.image).save(file, format)
+            return file.getvalue()

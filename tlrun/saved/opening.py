@@ -92,11 +92,11 @@ class SavedModel:
         total = np.zeros((len(samples), len(self.classes)))
         with terminal.progress("predicting", len(samples)) as advance:
             for batch in _batches(len(samples)):
+                self.store.forget()  # first, as an interrupted call may have left rows under the same names
                 for part, own in zip(self.parts, kept, strict=True):
                     if len(places := batch.start + np.flatnonzero(own[batch])):
                         pictures = [drawn[part.shared_range][at] for at in places]
                         total[places] += part.predictor.probabilities(pictures, self.store)
-                self.store.forget()
                 advance(batch.stop - batch.start)
         return total / np.where(kept.any(axis=0), kept.sum(axis=0), np.nan)[:, None]
 
