@@ -10,8 +10,7 @@ import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
 from types import FrameType
-
-lazy import torch
+from typing import Any
 
 OBJECTS_BETWEEN_COLLECTIONS = 200_000  # by default, collecting takes a fifth of the time of the imports
 
@@ -75,17 +74,17 @@ def light_imports() -> Iterator[None]:
 
 
 @contextmanager
-def without_compiler() -> Iterator[None]:
+def without_compiler(compiler: Any) -> Iterator[None]:
     """timm imports torch's compiler, for over a second, only to mark functions for it. A command compiles nothing."""
     if not _owns_process or "torch._dynamo" in sys.modules:
         yield
         return
-    disable, torch.compiler.disable = torch.compiler.disable, lambda function: function  # type: ignore[assignment,misc]
+    disable, compiler.disable = compiler.disable, lambda function: function
     sys.modules.update(dict.fromkeys(_COMPILED_ATTENTION))  # type: ignore[arg-type]  # timm then does without them
     try:
         yield
     finally:
-        torch.compiler.disable = disable
+        compiler.disable = disable
         for name in _COMPILED_ATTENTION:
             del sys.modules[name]
 
