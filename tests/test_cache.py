@@ -46,6 +46,24 @@ def test_later_commands_compute_only_a_changed_image(train, images, computed):
     np.testing.assert_array_equal(cached.probabilities, train(*TFT, "optimizer=sgd", "cache=false").probabilities)
 
 
+@pytest.mark.parametrize("network", [(), ("backbone.name=test_vit",)])
+def test_one_pass_for_two_layers_gives_what_a_pass_for_each_gives(train, monkeypatch, network):
+    passes, run = [], Prefix.outputs
+
+    def counting(self, pictures, *rest):
+        passes.append(len(pictures))
+        return run(self, pictures, *rest)
+
+    monkeypatch.setattr(Prefix, "outputs", counting)
+    words = (*network, "tune.keep=blend", "tune.candidates=['strategy=probe','strategy=attention']", "cache=false")
+    together, count = train(*words), sum(passes)
+
+    passes.clear()
+    monkeypatch.setattr("tlrun.features.FeatureStore.expect", lambda self, reads: None)
+    np.testing.assert_array_equal(train(*words).probabilities, together.probabilities)
+    assert (count, sum(passes)) == (30, 60)
+
+
 @pytest.mark.parametrize("changed", ["conv1.0.weight", "bn1.running_mean"])
 def test_changed_weights_under_the_same_name_miss_the_cache(train, tmp_path, computed, changed):
     state = timm.create_model("test_resnet").state_dict()

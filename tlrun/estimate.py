@@ -4,6 +4,8 @@ import itertools
 import time
 from dataclasses import dataclass
 
+import torch
+
 from tlrun import strategy
 from tlrun.config.schema import Descent, Job
 from tlrun.data.folds import Split
@@ -34,9 +36,10 @@ def cost(job: Job, samples: Samples, split: Split) -> Cost:
 
     def of_one_picture(prefix: Prefix) -> Cost:
         prefix.run(pictures[:2], None, lambda steps: None)  # the first call also sets the network up
+        count = max(len(pictures), prefix.batch * torch.get_num_threads())  # a part of a batch costs a whole one
         start = time.perf_counter()
-        rows = prefix.run(pictures, None, lambda steps: None)
-        return Cost((time.perf_counter() - start) / len(pictures), rows[0].nbytes)
+        rows = prefix.run(list(itertools.islice(itertools.cycle(pictures), count)), None, lambda steps: None)
+        return Cost((time.perf_counter() - start) / count, rows[0].nbytes)
 
     frozen: dict[tuple[str, object], Cost] = {}
     training = 0.0

@@ -37,7 +37,7 @@ class Prefix:
         self._running = network.pooled(and_deepest=True) if and_deepest else self._graph
         self._pixels_only = layer == "input"
         # On a processor, a core that works alone on a few pictures' worth of pixels keeps them in its own cache.
-        self._batch = min(max(_PIXELS_A_CORE // self._size**2, 2), 32) if compute.device.type == "cpu" else 32
+        self.batch = min(max(_PIXELS_A_CORE // self._size**2, 2), 32) if compute.device.type == "cpu" else 32
 
     def key(self, flip: Flip | None) -> str:
         return digest(_VERSION, self._size, flip, None if self._pixels_only else self._computation)
@@ -62,7 +62,7 @@ class Prefix:
         pool = ThreadPoolExecutor(threads, initializer=torch.set_num_threads, initargs=(1,))
         try:
             done = []
-            batches = itertools.batched(pictures, self._batch, strict=False)
+            batches = itertools.batched(pictures, self.batch, strict=False)
             for outputs in pool.map(run_batch, batches, buffersize=4 * threads):
                 done.append(outputs)
                 advance(len(outputs[0]))
@@ -72,7 +72,7 @@ class Prefix:
             torch.set_num_threads(threads)
 
     def _run_batch(self, arrays: list[np.ndarray], flip: Flip | None) -> list[Tensor]:
-        padding = [] if self._pixels_only else arrays[-1:] * (self._batch - len(arrays))  # one shape, so one kernel
+        padding = [] if self._pixels_only else arrays[-1:] * (self.batch - len(arrays))  # one shape, so one kernel
         pixels = torch.from_numpy(np.stack(arrays + padding)).permute(0, 3, 1, 2)
         if flip:
             pixels = pixels.flip(FLIPPED_AXES[flip])
