@@ -26,3 +26,19 @@ def test_shuffled_labels_score_at_chance(train, tmp_path, strategy):
     assert done.summary["metrics"]["balanced_accuracy"] == pytest.approx(0.5, abs=0.13)
     if strategy == "auto":
         assert sum(done.summary["folds"][0]["choices"]["blend"].values()) == pytest.approx(1, abs=0.01)
+
+
+@pytest.mark.parametrize(
+    ("tuned", "named"),
+    [
+        ("tune.backbone=timm,cnn", "tuned-probe"),
+        ("tune.strategy=probe,svm", "test_resnet-tuned"),
+        ("tune.backbone.name=test_resnet,test_vit", "tuned-probe"),
+    ],
+)
+def test_what_names_a_run_can_be_tuned(train, tlrun, images, tuned, named):
+    done = train(tuned)
+
+    assert done.run.name.startswith(f"images-{named}-")
+    assert tlrun("predict", done.run, images / "ill", "--to", "labels.csv").status == 0
+    assert tlrun("report", done.out).status == 0

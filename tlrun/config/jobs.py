@@ -54,10 +54,12 @@ def job(typed: Overrides) -> Job:
         for key in [*settings, *typed]
         if (why := _why_ignored(key, recipes, choices["strategy"]) or selection.why_ignored(key, config.selection))
     }
+    shown = {key: value for key, value in settings.items() if key not in (*NOT_DISTINGUISHING, *tuned, *ignored)}
+    shown |= {group: "tuned" for group in ("backbone", "strategy") if tuned.keys() & {group, f"{group}.name"}}
     return Job(
         config=config,
         recipes=recipes,
-        settings={key: value for key, value in settings.items() if key not in (*NOT_DISTINGUISHING, *tuned, *ignored)},
+        settings=shown,
         notes=tuple(why for key, why in ignored.items() if key in typed),
     )
 
