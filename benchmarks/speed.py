@@ -15,7 +15,7 @@ from benchmarks.harness import DATA, FOLDS, TLRUN, compare, measure, on_given_fo
 
 SE_RESNEXT = ("--model", "legacy_seresnext101_32x4d.in1k", "--random-weights")
 TFE = ("backbone=seresnext101", "backbone.weights=random", "strategy=tfe")
-PRECISIONS = ("precision=auto", "precision=32")
+PRECISIONS = [f"precision={each}" for each in os.environ.get("PRECISIONS", "auto 32").split()]
 _REPEATS = int(os.environ.get("REPEATS", 3))
 _SCRATCH = tempfile.TemporaryDirectory()
 
