@@ -5,8 +5,10 @@ strategy:
 tune:
   keep: blend
   candidates:
+    - strategy=probe  # for classes that a turn or a mirror would confuse
     - strategy=probe strategy.flips=[both]
     - strategy=probe strategy.flips=[both] strategy.poolings=[token,mean]
     - strategy=probe strategy.flips=[both] strategy.depths=[0,1]
-    - strategy=attention strategy.flips=[both]
+    - strategy=probe strategy.flips=[horizontal,vertical,both]
+    - strategy=attention strategy.flips=[horizontal,vertical,both]  # after the probes, whose passes serve it too
     - strategy=probe backbone=resnet18 backbone.size=224,320
