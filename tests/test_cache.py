@@ -1,5 +1,6 @@
 import subprocess
 import sys
+from collections import Counter
 from subprocess import PIPE
 
 import numpy as np
@@ -20,8 +21,8 @@ TFT = ("strategy=tft", "epochs=2", "precision=32")
 
 @pytest.fixture
 def computed(monkeypatch):
-    """The distinct pictures that went through a prefix since the list was cleared."""
-    seen, run = set(), Prefix.outputs
+    """How often each picture went through a prefix since the count was cleared."""
+    seen, run = Counter(), Prefix.outputs
 
     def counting(self, pictures, *rest):
         seen.update(each.digest for each in pictures)
@@ -47,21 +48,14 @@ def test_later_commands_compute_only_a_changed_image(train, images, computed):
 
 
 @pytest.mark.parametrize("network", [(), ("backbone.name=test_vit",)])
-def test_one_pass_for_two_layers_gives_what_a_pass_for_each_gives(train, monkeypatch, network):
-    passes, run = [], Prefix.outputs
-
-    def counting(self, pictures, *rest):
-        passes.append(len(pictures))
-        return run(self, pictures, *rest)
-
-    monkeypatch.setattr(Prefix, "outputs", counting)
+def test_one_pass_for_two_layers_gives_what_a_pass_for_each_gives(train, monkeypatch, computed, network):
     words = (*network, "tune.keep=blend", "tune.candidates=['strategy=probe','strategy=attention']", "cache=false")
-    together, count = train(*words), sum(passes)
+    together, count = train(*words), computed.total()
 
-    passes.clear()
+    computed.clear()
     monkeypatch.setattr("tlrun.features.FeatureStore.expect", lambda self, reads: None)
     np.testing.assert_array_equal(train(*words).probabilities, together.probabilities)
-    assert (count, sum(passes)) == (30, 60)
+    assert (count, computed.total()) == (30, 60)
 
 
 @pytest.mark.parametrize("changed", ["conv1.0.weight", "bn1.running_mean"])
