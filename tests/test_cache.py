@@ -47,9 +47,10 @@ def test_later_commands_compute_only_a_changed_image(train, images, computed):
     np.testing.assert_array_equal(cached.probabilities, train(*TFT, "optimizer=sgd", "cache=false").probabilities)
 
 
+@pytest.mark.parametrize("order", ["'strategy=probe','strategy=attention'", "'strategy=attention','strategy=probe'"])
 @pytest.mark.parametrize("network", [(), ("backbone.name=test_vit",)])
-def test_one_pass_for_two_layers_gives_what_a_pass_for_each_gives(train, monkeypatch, computed, network):
-    words = (*network, "tune.keep=blend", "tune.candidates=['strategy=probe','strategy=attention']", "cache=false")
+def test_one_pass_for_two_layers_gives_what_a_pass_for_each_gives(train, monkeypatch, computed, network, order):
+    words = (*network, "tune.keep=blend", f"tune.candidates=[{order}]", "cache=false")
     together, count = train(*words), computed.total()
 
     computed.clear()

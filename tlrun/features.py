@@ -75,6 +75,8 @@ class FeatureStore:
                 self._paired.add(network)
 
     def rows(self, network: Network, layer: str, pictures: Sequence[Picture], flip: Flip | None = None) -> Rows:
+        if comes_with_pooled := network in self._paired and layer == network.deepest:
+            self.rows(network, POOLED, pictures, flip)
         with self.stopwatch.timing("features"):
             layers = [layer, network.deepest] if layer == POOLED and network in self._paired else [layer]
             shelves = [self._shelf(self._prefix(network, each), flip) for each in layers]
@@ -82,7 +84,7 @@ class FeatureStore:
             if not self._fill(shelves, self._prefix(network, layer), pictures, flip, cache):
                 return Rows(lambda places: self.live(network, layer, [pictures[at] for at in places], flip), held=False)
         ids = [picture.digest for picture in pictures]
-        if not (network in self._paired and layer == network.deepest):  # or else its pass would count twice
+        if not comes_with_pooled:  # or else its pass would count twice
             self._costs.setdefault(shelf.key, {}).update({name: shelf.costs[name] for name in ids})
         held = [shelf.rows[name] for name in ids]
         return Rows(lambda places: torch.stack([held[at] for at in places]), held=True)

@@ -10,5 +10,5 @@ tune:
     - strategy=probe strategy.flips=[both] strategy.poolings=[token,mean]
     - strategy=probe strategy.flips=[both] strategy.depths=[0,1]
     - strategy=probe strategy.flips=[horizontal,vertical,both]
-    - strategy=attention strategy.flips=[horizontal,vertical,both]  # after the probes, whose passes serve it too
+    - strategy=attention strategy.flips=[horizontal,vertical,both]
     - strategy=probe backbone=resnet18 backbone.size=224,320
